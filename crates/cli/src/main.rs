@@ -1,0 +1,3 @@
+//! The `hbulk` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The embedded store of hbulk: catalog, manifest, atomic ingest and snapshot reads.

@@ -1,0 +1,1 @@
+//! Reads CSV and Parquet into records, on all cores.

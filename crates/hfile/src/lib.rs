@@ -1,0 +1,1 @@
+//! Reads and writes Apache HBase store files (HFile v3).

@@ -1,0 +1,1 @@
+//! Row key recipes and region split algorithms for HBase tables.

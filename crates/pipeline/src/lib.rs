@@ -1,0 +1,1 @@
+//! The jobs of hbulk: plan, build, load and import.

@@ -1,0 +1,1 @@
+//! External sort of keyed records inside a byte budget.
