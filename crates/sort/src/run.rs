@@ -1,0 +1,221 @@
+//! A sorted run on disk.
+//!
+//! ```text
+//! run   = block*
+//! block = u32 CRC32C of the rest | LZ4 block of whole records
+//! ```
+//!
+//! The sparse index stays in memory. The file has no name, so it goes with the process, however that ends.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use crate::budget::Claim;
+use crate::record::{Record, SLACK};
+use crate::{Error, Result};
+
+/// More blocks make the index larger; fewer make a merge hold more, and read more that lies outside its range.
+const TARGET_BLOCKS: u64 = 2048;
+const MIN_BLOCK: usize = 16 << 10;
+const MAX_BLOCK: usize = 512 << 10;
+/// A block holds at least this many times its key in the index.
+const MIN_KEYS_PER_BLOCK: usize = 64;
+const WRITE_SIZE: usize = 256 << 10;
+const CHECKSUM: usize = 4;
+
+#[derive(Debug)]
+struct Block {
+    /// The end of its first key in `keys`.
+    key_end: u32,
+    plain_size: u32,
+    file_end: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Run {
+    file: File,
+    dir: PathBuf,
+    blocks: Vec<Block>,
+    keys: Vec<u8>,
+    pub(crate) last_key: Vec<u8>,
+    /// The size of all records.
+    pub(crate) bytes: u64,
+    pub(crate) largest_block: usize,
+    claim: Claim,
+}
+
+impl Run {
+    pub(crate) fn blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub(crate) fn size_on_disk(&self) -> u64 {
+        self.blocks.last().map_or(0, |block| block.file_end)
+    }
+
+    pub(crate) fn index_size(&self) -> usize {
+        size_of_val(&self.blocks[..]) + self.keys.len()
+    }
+
+    /// Whether its records would get larger blocks as part of a larger run.
+    pub(crate) fn index_can_shrink(&self) -> bool {
+        self.largest_block < MAX_BLOCK
+    }
+
+    pub(crate) fn first_key(&self, block: usize) -> &[u8] {
+        let start = block.checked_sub(1).map_or(0, |before| self.blocks[before].key_end);
+        &self.keys[start as usize..self.blocks[block].key_end as usize]
+    }
+
+    pub(crate) fn plain_size(&self, block: usize) -> usize {
+        self.blocks[block].plain_size as usize
+    }
+
+    /// The blocks that may hold keys from `start` up to, but not including, `end`.
+    pub(crate) fn blocks_between(&self, start: &[u8], end: Option<&[u8]>) -> Range<usize> {
+        if start > &self.last_key[..] {
+            return 0..0;
+        }
+        let starting_before = |key: &[u8]| {
+            let (mut low, mut high) = (0, self.blocks());
+            while low < high {
+                let middle = low.midpoint(high);
+                if self.first_key(middle) < key { low = middle + 1 } else { high = middle }
+            }
+            low
+        };
+        starting_before(start).saturating_sub(1)..end.map_or(self.blocks(), starting_before)
+    }
+
+    /// Puts a block's records, and slack, at the start of `plain`, and gives their size.
+    pub(crate) fn read(&self, block: usize, stored: &mut Vec<u8>, plain: &mut Vec<u8>) -> Result<usize> {
+        let start = block.checked_sub(1).map_or(0, |before| self.blocks[before].file_end);
+        let stored = at_least(stored, (self.blocks[block].file_end - start) as usize);
+        let size = self.plain_size(block);
+        let read = self.file.read_exact_at(stored, start).and_then(|()| {
+            let (checksum, compressed) = stored.split_at(CHECKSUM);
+            let intact = checksum == crc_fast::crc32_iscsi(compressed).to_le_bytes()
+                && lz4_flex::decompress_into(compressed, at_least(plain, size + SLACK)).ok() == Some(size);
+            if intact { Ok(size) } else { Err(io::Error::new(io::ErrorKind::InvalidData, "its checksum is wrong")) }
+        });
+        read.map_err(|cause| Error::Spill { action: "read", dir: self.dir.clone(), cause })
+    }
+}
+
+/// The first `len` bytes of a buffer that only grows.
+fn at_least(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
+    if buffer.len() < len {
+        buffer.reserve_exact(len - buffer.len());
+        buffer.resize(len, 0);
+    }
+    &mut buffer[..len]
+}
+
+pub(crate) struct RunWriter {
+    run: Run,
+    block_size: usize,
+    block: Vec<u8>,
+    last_record: usize,
+    stored: Vec<u8>,
+    stored_len: usize,
+}
+
+impl RunWriter {
+    /// Starts a run of about `bytes` of records.
+    pub(crate) fn create(dir: &Path, bytes: u64, claim: Claim) -> Result<Self> {
+        let file = tempfile::tempfile_in(dir).map_err(|cause| write_error(dir, cause))?;
+        let (blocks, keys, last_key) = Default::default();
+        Ok(Self {
+            run: Run { file, dir: dir.to_owned(), blocks, keys, last_key, bytes: 0, largest_block: 0, claim },
+            block_size: ((bytes / TARGET_BLOCKS) as usize).clamp(MIN_BLOCK, MAX_BLOCK),
+            block: Vec::new(),
+            last_record: 0,
+            stored: Vec::new(),
+            stored_len: 0,
+        })
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, record: Record<'_>) -> Result<()> {
+        if self.block.len() >= self.block_size.max(MIN_KEYS_PER_BLOCK * record.key().len()) {
+            self.end_block(WRITE_SIZE)?;
+        }
+        self.last_record = self.block.len();
+        self.block.extend_from_slice(record.encoded());
+        Ok(())
+    }
+
+    /// Ends a run that holds at least one record.
+    pub(crate) fn finish(mut self) -> Result<Run> {
+        self.run.last_key = Record::at(&self.block[self.last_record..]).key().to_vec();
+        self.end_block(0)?;
+        let mut run = self.run;
+        run.blocks.shrink_to_fit();
+        run.keys.shrink_to_fit();
+        run.claim.grow(run.index_size(), true);
+        Ok(run)
+    }
+
+    /// Compresses the block, and writes once `write_size` bytes wait.
+    fn end_block(&mut self, write_size: usize) -> Result<()> {
+        let run = &mut self.run;
+        let room = CHECKSUM + lz4_flex::block::get_maximum_output_size(self.block.len());
+        let out = &mut at_least(&mut self.stored, WRITE_SIZE + room)[self.stored_len..];
+        let (checksum, compressed) = out.split_at_mut(CHECKSUM);
+        let len = lz4_flex::compress_into(&self.block, compressed)
+            .map_err(|error| write_error(&run.dir, io::Error::other(error)))?;
+        checksum.copy_from_slice(&crc_fast::crc32_iscsi(&compressed[..len]).to_le_bytes());
+        self.stored_len += CHECKSUM + len;
+
+        run.keys.extend_from_slice(Record::at(&self.block).key());
+        run.blocks.push(Block {
+            key_end: u32::try_from(run.keys.len()).map_err(|_| Error::TooLarge)?,
+            plain_size: self.block.len() as u32,
+            file_end: run.size_on_disk() + (CHECKSUM + len) as u64,
+        });
+        run.bytes += self.block.len() as u64;
+        run.largest_block = run.largest_block.max(self.block.len());
+        self.block.clear();
+
+        if self.stored_len >= write_size {
+            let waiting = &self.stored[..std::mem::take(&mut self.stored_len)];
+            run.file.write_all(waiting).map_err(|cause| write_error(&run.dir, cause))?;
+        }
+        Ok(())
+    }
+}
+
+fn write_error(dir: &Path, cause: io::Error) -> Error {
+    Error::Spill { action: "write", dir: dir.to_owned(), cause }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::budget::Budget;
+    use crate::record;
+
+    #[test]
+    fn a_flipped_or_missing_byte_is_an_error() {
+        let mut writer = RunWriter::create(&std::env::temp_dir(), 0, Claim::new(&Budget::new(0))).unwrap();
+        let mut bytes = vec![0; record::size(b"key", &[b"payload"]).unwrap()];
+        record::write(&mut bytes, b"key", 1, &[b"payload"]);
+        writer.push(Record::at(&bytes)).unwrap();
+        let run = writer.finish().unwrap();
+        let read = || run.read(0, &mut Vec::new(), &mut Vec::new());
+        assert_eq!(read().unwrap(), bytes.len());
+
+        for offset in 0..run.size_on_disk() {
+            let mut byte = [0];
+            run.file.read_exact_at(&mut byte, offset).unwrap();
+            run.file.write_all_at(&[byte[0] ^ 1], offset).unwrap();
+            assert!(read().is_err(), "offset {offset}");
+            run.file.write_all_at(&byte, offset).unwrap();
+        }
+        run.file.set_len(run.size_on_disk() - 1).unwrap();
+        assert!(read().is_err());
+    }
+}
