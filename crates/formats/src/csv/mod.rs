@@ -1,0 +1,90 @@
+//! Reads delimited text.
+//!
+//! A quote opens a field only as its first byte, and elsewhere is an ordinary character (`5" pipe`). A quoted field
+//! ends at a single quote, which must be the field's last byte. A record ends at LF, CR or CRLF outside quotes.
+//!
+//! The `csv` crate judges this parser in tests but cannot stand in for it: it does not tell `""` from null, and lets
+//! an unclosed quote swallow the records after it.
+
+mod chunker;
+mod fields;
+mod header;
+mod parser;
+
+use std::str::FromStr;
+
+pub(crate) use chunker::{Chunk, Chunker, Text};
+pub(crate) use header::IsHeader;
+pub(crate) use parser::Parser;
+
+use crate::Column;
+
+/// The longest record of a text file, in bytes.
+pub const MAX_RECORD_SIZE: usize = 64 << 20;
+
+/// Stays in a core's own cache between the read and the parse.
+const DEFAULT_CHUNK_SIZE: usize = 256 << 10;
+pub(crate) const WORKING_MEMORY: usize = 4 * DEFAULT_CHUNK_SIZE;
+
+const QUOTE: u8 = b'"';
+
+/// How to read delimited text.
+#[derive(Clone, Debug)]
+pub struct CsvOptions {
+    /// The delimiter, or `None` to find it from the header.
+    pub delimiter: Option<Delimiter>,
+    /// The names of the columns, for files that have no header.
+    pub columns: Option<Vec<String>>,
+    /// An unquoted field that means null, as the empty one does.
+    pub null: Option<String>,
+    /// The bytes that a worker takes at a time. It never changes a result.
+    pub chunk_size: usize,
+}
+
+impl Default for CsvOptions {
+    fn default() -> Self {
+        Self { delimiter: None, columns: None, null: None, chunk_size: DEFAULT_CHUNK_SIZE }
+    }
+}
+
+/// The character between fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Delimiter(u8);
+
+impl FromStr for Delimiter {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let byte = match text.as_bytes() {
+            br"\t" | b"tab" => Some(b'\t'),
+            [b'\\', b'x', _, _] => u8::from_str_radix(&text[2..], 16).ok(),
+            [byte] => Some(*byte),
+            _ => None,
+        };
+        byte.filter(|byte| byte.is_ascii() && *byte != QUOTE && !is_line_end(*byte))
+            .map(Self)
+            .ok_or(r"a delimiter is one ASCII character other than a quote or a line end, such as ';', '\t' or '\x01'")
+    }
+}
+
+/// What all chunks of one file share.
+#[derive(Debug)]
+struct Dialect {
+    input: String,
+    delimiter: u8,
+    /// The byte that lines are counted by.
+    line_end: u8,
+    null: Option<Vec<u8>>,
+    columns: Vec<Column>,
+    /// The header's own bytes, or none.
+    header: Vec<u8>,
+}
+
+#[inline]
+fn is_line_end(byte: u8) -> bool {
+    byte == b'\n' || byte == b'\r'
+}
+
+fn count_lines(text: &[u8], line_end: u8) -> u64 {
+    memchr::memchr_iter(line_end, text).count() as u64
+}

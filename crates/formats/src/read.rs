@@ -1,0 +1,178 @@
+//! Hands the inputs to the workers, chunk by chunk.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::csv::{self, CsvOptions, IsHeader};
+use crate::inputs::{Input, Opened};
+use crate::parquet::{ParquetFile, Part};
+use crate::{Column, Error, Inputs, Record, Refusal, Result, Schema};
+
+/// Takes the records of one worker.
+pub trait Sink: Send {
+    /// What a read fails with.
+    type Error: From<Error> + Send;
+
+    /// Says which columns the next records have.
+    fn schema(&mut self, schema: &Schema) -> std::result::Result<(), Self::Error>;
+
+    /// Takes a record. `order` rises with input order, across all workers.
+    fn record(&mut self, order: u64, record: Record<'_>) -> std::result::Result<(), Refusal<Self::Error>>;
+}
+
+/// How to read.
+pub struct ReadOptions<'a> {
+    /// How to read text.
+    pub csv: &'a CsvOptions,
+    /// Tells a header from the lines above it, by the names that it holds.
+    pub is_header: IsHeader<'a>,
+    /// What a header must name, for the error when there is none.
+    pub wanted: &'a [String],
+    /// Counts the bytes of the inputs that have been read.
+    pub bytes_read: Arc<AtomicU64>,
+}
+
+/// What a read found.
+#[derive(Debug, Default)]
+pub struct ReadSummary {
+    /// The records that the sinks took.
+    pub records: u64,
+    /// The distinct schemas, by [`Schema::id`].
+    pub schemas: Vec<Arc<Schema>>,
+    /// The inputs that have text above their header, with the header's line.
+    pub titled: Vec<(String, u64)>,
+}
+
+/// Reads all inputs, with one worker of the current rayon pool for each sink.
+///
+/// Of several errors, the first in input order is given, however many workers there are.
+pub fn read<S: Sink>(
+    inputs: &Inputs,
+    options: &ReadOptions<'_>,
+    sinks: &mut [S],
+) -> std::result::Result<ReadSummary, S::Error> {
+    let dealer = Mutex::new(Dealer {
+        waiting: inputs.files.iter(),
+        current: None,
+        dealt: 0,
+        workers: sinks.len(),
+        schemas: HashMap::new(),
+        summary: ReadSummary::default(),
+    });
+    let outcomes: Vec<_> = sinks.par_iter_mut().with_max_len(1).map(|sink| work(&dealer, options, sink)).collect();
+
+    let mut summary = dealer.into_inner().unwrap_or_else(PoisonError::into_inner).summary;
+    summary.records = outcomes.iter().flatten().sum();
+    // Every chunk before a failed one had been dealt, and so was read to its end.
+    match outcomes.into_iter().filter_map(std::result::Result::err).min_by_key(|failure| failure.0) {
+        Some((_, error)) => Err(error),
+        None => Ok(summary),
+    }
+}
+
+/// Gives the number of records read, or an error with the number of its chunk.
+fn work<S: Sink>(
+    dealer: &Mutex<Dealer<'_>>,
+    options: &ReadOptions<'_>,
+    sink: &mut S,
+) -> std::result::Result<u64, (u64, S::Error)> {
+    let lock = || dealer.lock().unwrap_or_else(PoisonError::into_inner);
+    let (mut parser, mut records, mut schema_id) = (csv::Parser::default(), 0, None);
+    loop {
+        let (number, dealt) = lock().deal(options, &mut parser.text);
+        let Some((schema, chunk)) = dealt.map_err(|error| (number, error.into()))? else { return Ok(records) };
+        let mut order = number << 32;
+        let ready = if schema_id.replace(schema.id) == Some(schema.id) { Ok(()) } else { sink.schema(&schema) };
+        let take = |record: Record<'_>| {
+            order += 1;
+            sink.record(order, record)
+        };
+        let read = ready.and_then(|()| match chunk {
+            Chunk::Text(chunk) => parser.parse(&chunk, take),
+            Chunk::Parquet(file, part) => {
+                file.read(&part, take).inspect(|()| _ = options.bytes_read.fetch_add(part.bytes, Relaxed))
+            }
+        });
+        if let Err(error) = read {
+            lock().stop();
+            return Err((number, error));
+        }
+        records += order - (number << 32);
+    }
+}
+
+enum Chunk {
+    Text(csv::Chunk),
+    Parquet(Arc<ParquetFile>, Part),
+}
+
+enum Source {
+    Text(csv::Chunker),
+    Parquet(Arc<ParquetFile>, std::vec::IntoIter<Part>),
+}
+
+/// The part of reading that is done in order: opening inputs and cutting them.
+struct Dealer<'a> {
+    waiting: std::slice::Iter<'a, Input>,
+    current: Option<(Arc<Schema>, Source)>,
+    dealt: u64,
+    workers: usize,
+    schemas: HashMap<Vec<Column>, Arc<Schema>>,
+    summary: ReadSummary,
+}
+
+type Dealt = Option<(Arc<Schema>, Chunk)>;
+
+impl Dealer<'_> {
+    /// The next chunk and its number. A chunk of text is put in `text`.
+    fn deal(&mut self, options: &ReadOptions<'_>, text: &mut csv::Text) -> (u64, Result<Dealt>) {
+        self.dealt += 1;
+        (self.dealt, self.next_chunk(options, text).inspect_err(|_| self.stop()))
+    }
+
+    fn stop(&mut self) {
+        (self.waiting, self.current) = ([].iter(), None);
+    }
+
+    fn next_chunk(&mut self, options: &ReadOptions<'_>, text: &mut csv::Text) -> Result<Dealt> {
+        loop {
+            if let Some((schema, source)) = &mut self.current {
+                let chunk = match source {
+                    Source::Text(chunker) => chunker.next(text)?.map(Chunk::Text),
+                    Source::Parquet(file, parts) => parts.next().map(|part| Chunk::Parquet(Arc::clone(file), part)),
+                };
+                if let Some(chunk) = chunk {
+                    return Ok(Some((Arc::clone(schema), chunk)));
+                }
+            }
+            self.current = None;
+            let Some(input) = self.waiting.next() else { return Ok(None) };
+            self.open(input, options)?;
+        }
+    }
+
+    fn open(&mut self, input: &Input, options: &ReadOptions<'_>) -> Result<()> {
+        let (columns, source) = match input.open(&options.bytes_read)? {
+            Opened::Parquet(file) => {
+                let (columns, parts) = (file.columns().to_vec(), file.parts(self.workers).into_iter());
+                (columns, Source::Parquet(Arc::new(file), parts))
+            }
+            Opened::Text(text) => {
+                let Some(chunker) = csv::Chunker::open(&input.name, text, options)? else { return Ok(()) };
+                self.summary.titled.extend(chunker.header_below_title().map(|line| (input.name.clone(), line)));
+                (chunker.columns().to_vec(), Source::Text(chunker))
+            }
+        };
+        let schema = self.schemas.entry(columns).or_insert_with_key(|columns| {
+            let (id, input) = (self.summary.schemas.len(), input.name.clone());
+            let schema = Arc::new(Schema { id, input, columns: columns.clone() });
+            self.summary.schemas.push(Arc::clone(&schema));
+            schema
+        });
+        self.current = Some((Arc::clone(schema), source));
+        Ok(())
+    }
+}
