@@ -22,6 +22,12 @@ impl FileSystem for LocalFs {
         Ok(Box::new(PlainWriter { file, path: path.to_owned() }))
     }
 
+    #[cfg(target_os = "linux")]
+    fn create_bulk(&self, path: &Path) -> Result<Box<dyn WriteFile>> {
+        let file = File::create_new(path).map_err(Error::of("create", path))?;
+        Ok(Box::new(crate::direct::DirectWriter::new(file, path)))
+    }
+
     fn open_append(&self, path: &Path) -> Result<Box<dyn WriteFile>> {
         let file = File::options().append(true).open(path).map_err(Error::of("open", path))?;
         Ok(Box::new(PlainWriter { file, path: path.to_owned() }))
