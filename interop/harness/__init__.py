@@ -1,0 +1,5 @@
+"""What the interop tests are built from."""
+
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
