@@ -1,0 +1,95 @@
+"""The command line, and the rounds: each runs every case once, so that a noisy minute does not fall on one tool."""
+
+import argparse
+import platform
+import signal
+import sys
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from . import PROJECT, disk, hbulk, peers, report
+from .data import Data
+from .lines import Line
+from .measure import BenchError, Case, Sample, cores
+
+DEFAULT_PEERS = ["duckdb", "disk", "extsort", "importtsv", "spark"]
+PEERS = [*DEFAULT_PEERS, "scale"]
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("benches/run", description="Times hbulk beside its peers, and prints Markdown.")
+    parser.add_argument("--rows", type=int, default=2_000_000, help="rows of input (default: %(default)s)")
+    parser.add_argument("--repeat", type=int, default=3, help="rounds to take medians of (default: %(default)s)")
+    parser.add_argument("peers", nargs="*", metavar="PEER", help=f"of {', '.join(PEERS)} (default: all but scale)")
+    args = parser.parse_args()
+    if args.rows < 1 or args.repeat < 1:
+        parser.error("--rows and --repeat must be at least 1")
+    if unknown := set(args.peers) - set(PEERS):
+        parser.error(f"no peer is called {', '.join(sorted(unknown))}: choose from {', '.join(PEERS)}")
+    return args
+
+
+def cases(chosen: Collection[str], binary: Path, data: Data, samples: report.Samples) -> list[Case]:
+    parquet = data.write_parquet()
+    found = [
+        hbulk.importing(Line.HBULK_CSV, binary, data.csv, data),
+        hbulk.importing(Line.HBULK_PARQUET, binary, parquet, data),
+        hbulk.importing(Line.BOUNDED_CSV, binary, data.csv, data, *hbulk.BOUNDED),
+        hbulk.importing(Line.BOUNDED_PARQUET, binary, parquet, data, *hbulk.BOUNDED),
+    ]
+    if "duckdb" in chosen:
+        found += [peers.duckdb(Line.DUCKDB_CSV, data.csv, data), peers.duckdb(Line.DUCKDB_PARQUET, parquet, data)]
+    if "disk" in chosen:
+        found.append(lambda folder: disk.floor(samples[Line.HBULK_CSV][-1].output_bytes or 0, folder))
+    if "extsort" in chosen:
+        found.append(hbulk.sorting(data))
+    if "importtsv" in chosen:
+        found.append(peers.importtsv(data))
+    if "spark" in chosen:
+        found.append(peers.spark(data))
+    if "scale" in chosen:
+        large = Data.generate(binary, 10 * data.rows, data.csv.parent)
+        found.append(hbulk.importing(Line.BOUNDED_SCALED, binary, large.csv, large, *hbulk.BOUNDED))
+    return found
+
+
+def compare(rows: int, repeat: int, chosen: Collection[str]) -> str:
+    binary = hbulk.binary()
+    samples: dict[Line, list[Sample]] = defaultdict(list)
+    # Under target/, because the system's temporary folder is often in memory, where a sync costs nothing.
+    with TemporaryDirectory(prefix="bench-", dir=PROJECT / "target") as work:
+        print(f"Preparing {rows:,} rows", file=sys.stderr)
+        data = Data.generate(binary, rows, Path(work))
+        megabytes = data.csv.stat().st_size / 1e6
+        every_case = cases(chosen, binary, data, samples)
+        for number in range(1, repeat + 1):
+            for case in every_case:
+                with TemporaryDirectory(dir=work) as folder:
+                    for line, sample in case(Path(folder)).items():
+                        samples[line].append(sample)
+                        print(f"Round {number} of {repeat}: {sample.seconds:7.2f} s  {line.value}", file=sys.stderr)
+    return (
+        f"{rows:,} rows ({megabytes:,.0f} MB of CSV, {data.keys:,} keys) on {cores()} cores of {processor()}; "
+        f"rounds: {repeat}.\n\n{report.markdown(dict(samples))}"
+    )
+
+
+def processor() -> str:
+    names = (line for line in Path("/proc/cpuinfo").read_text().splitlines() if line.startswith("model name"))
+    return next(names, platform.machine()).split(": ")[-1]
+
+
+def main() -> None:
+    args = arguments()
+    # As an exception, so that the server is stopped and the data deleted.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        print(compare(args.rows, args.repeat, args.peers or DEFAULT_PEERS), end="")
+    except BenchError as error:
+        sys.exit(f"error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,19 @@
+"""The lines of the report, in its order."""
+
+from enum import Enum
+
+
+class Line(Enum):
+    HBULK_CSV = "hbulk, from CSV"
+    HBULK_PARQUET = "hbulk, from Parquet"
+    BOUNDED_CSV = "hbulk `--memory 128MiB`, from CSV"
+    BOUNDED_PARQUET = "hbulk `--memory 128MiB`, from Parquet"
+    BOUNDED_SCALED = "hbulk `--memory 128MiB`, from CSV, 10 times the rows"
+    DUCKDB_CSV = "DuckDB, from CSV (sorted Parquet; no HFiles, no sync)"
+    DUCKDB_PARQUET = "DuckDB, from Parquet"
+    IMPORTTSV = "ImportTsv (key handed to it; no load, no sync)"
+    SPARK = "Spark with HFileOutputFormat2 (no load, no sync)"
+    HBULK_SORT = "hbulk's sort stage alone"
+    EXTSORT = "`extsort`, with the same memory"
+    DISK_BUFFERED = "Synced write of as many bytes, buffered"
+    DISK_DIRECT = "Synced write of as many bytes, `O_DIRECT`"

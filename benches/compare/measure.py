@@ -1,0 +1,65 @@
+"""Runs and times whole processes."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .lines import Line
+
+
+class BenchError(Exception):
+    """A tool failed or gave a wrong result, so its time means nothing."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    peak_bytes: int | None = None
+    output_bytes: int | None = None
+
+    def with_output(self, folder: Path) -> "Sample":
+        # Hadoop's local file system leaves a hidden checksum file beside each one.
+        size = sum(path.stat().st_size for path in folder.rglob("[!.]*") if path.is_file())
+        if size == 0:
+            raise BenchError(f"nothing was written to {folder}")
+        return replace(self, output_bytes=size)
+
+
+Case = Callable[[Path], Mapping[Line, Sample]]
+"""Runs once in an empty folder, and gives a sample for each line of the report that it stands for."""
+
+
+def timed(*command: object, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> tuple[Sample, str]:
+    """Also gives the standard output.
+
+    A child's peak memory starts from its parent's, so this process stays small: even DuckDB's chores run in a child.
+    """
+    words = [str(word) for word in command]
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+", errors="replace") as log:
+        os.sync()  # Or the write-back of whatever ran before would be on this clock.
+        start = time.perf_counter()
+        with subprocess.Popen(words, cwd=cwd, env={**os.environ, **(env or {})}, stdout=out, stderr=log) as process:
+            try:
+                _, status, usage = os.wait4(process.pid, 0)
+            except BaseException:
+                process.kill()
+                raise
+            seconds = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        log.seek(0)
+        if process.returncode != 0:
+            raise BenchError(f"{' '.join(words)} ended with {process.returncode}:\n{log.read()[-3000:]}")
+        return Sample(seconds, peak_bytes=usage.ru_maxrss * 1024), out.read()
+
+
+def run(*command: object, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
+    return timed(*command, cwd=cwd, env=env)[1].strip()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
