@@ -4,8 +4,11 @@
 //! created, renamed or removed name survives once [`FileSystem::sync_dir`] of its folder returns, and a rename is
 //! atomic.
 
+#[cfg(target_os = "linux")]
+mod direct;
 mod error;
 mod local;
+mod memory;
 
 use std::borrow::Cow;
 use std::fmt::Debug;
@@ -14,6 +17,7 @@ use std::sync::Arc;
 
 pub use error::{Error, Result};
 pub use local::LocalFs;
+pub use memory::{Fault, Loss, MemFs};
 
 /// Everything that the store does to a disk.
 pub trait FileSystem: Debug + Send + Sync {
@@ -21,7 +25,7 @@ pub trait FileSystem: Debug + Send + Sync {
     fn create(&self, path: &Path) -> Result<Box<dyn WriteFile>>;
 
     /// As [`create`](Self::create), for a large file that is written in one go. Appended bytes may stay invisible
-    /// to readers until [`WriteFile::sync`], and are lost if the file is dropped before it.
+    /// to readers until [`WriteFile::flush`], and are lost if the file is dropped before it.
     fn create_bulk(&self, path: &Path) -> Result<Box<dyn WriteFile>> {
         self.create(path)
     }
@@ -79,7 +83,12 @@ pub trait WriteFile: Send {
     /// Adds bytes to the end.
     fn append(&mut self, bytes: &[u8]) -> Result<()>;
 
-    /// Makes all appended bytes durable.
+    /// Hands all appended bytes to the system and frees any buffers. It promises nothing about a crash.
+    fn flush(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Flushes, and makes all appended bytes durable.
     fn sync(&mut self) -> Result<()>;
 }
 
