@@ -1,1 +1,32 @@
 //! Reads and writes Apache HBase store files (HFile v3).
+//!
+//! ```text
+//! data blocks, with leaf index blocks and Bloom chunks among them
+//! meta blocks, intermediate index blocks
+//! root index, meta index, file info, Bloom metas      read when a file is opened
+//! trailer
+//! ```
+//!
+//! A [`Reader`] opens a file, a [`Cursor`] walks its cells, and [`Reader::verify`] checks all of it. No block is used
+//! before its checksums have proved right, and damage gives an [`Error`] with the offset.
+//!
+//! A [`Writer`] writes a file on one thread. To use all cores, give each an [`Encoder`], and pass their
+//! [`Segment`]s, in order, to one [`Assembler`].
+
+mod buffer;
+mod cell;
+mod encoding;
+mod error;
+mod escape;
+mod format;
+mod options;
+mod read;
+mod stats;
+mod write;
+
+pub use cell::{Cell, CellKind, MAX_CELL_LEN, MAX_FAMILY_LEN, MAX_ROW_LEN, check_family_name};
+pub use error::{Error, Result};
+pub use escape::{escape, escape_into, unescape};
+pub use options::{BloomKind, Checksum, Compression, Encoding, MAX_BLOCK_SIZE, WriterOptions, ZstdLayout};
+pub use read::{Cursor, FileInfo, Reader, Verified};
+pub use write::{Assembler, Encoder, FileSummary, RowTemplate, Segment, Writer};

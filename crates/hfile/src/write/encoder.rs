@@ -1,0 +1,221 @@
+//! The parallel half of the writer.
+
+use std::cmp::Ordering;
+use std::mem;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+
+use super::filter::FilterKeys;
+use super::output::pack_block;
+use super::segment::{BlockNote, Segment};
+use crate::buffer::Buffer;
+use crate::encoding::BlockBuilder;
+use crate::format::bloom::column_key;
+use crate::format::codec::Compressor;
+use crate::format::key::{Key, KeyBuf};
+use crate::stats::Stats;
+use crate::{BloomKind, Cell, Error, MAX_BLOCK_SIZE, MAX_CELL_LEN, Result, WriterOptions};
+
+/// How many buffers of dropped segments an encoder keeps.
+const SPARE_BUFFERS: usize = 4;
+
+/// Turns ordered cells into compressed data blocks. Keep one for each thread: it reuses its memory.
+///
+/// Blocks are cut by their encoded size, and between rows unless a row takes more than half a block.
+pub struct Encoder {
+    pub(super) options: WriterOptions,
+    compressor: Compressor,
+
+    // The open block.
+    pub(super) block: BlockBuilder,
+    first_key: KeyBuf,
+    continues_row: bool,
+    /// Where the last row starts in it.
+    row_start: usize,
+    pub(super) stats: Stats,
+    bloom_keys: FilterKeys,
+    delete_keys: FilterKeys,
+
+    /// Whether a cell has come since the start, or since the last segment that closed the block.
+    has_last_key: bool,
+    pub(super) last_key: KeyBuf,
+    key: KeyBuf,
+    row_has_family_delete: bool,
+
+    // The finished blocks.
+    bytes: Buffer,
+    notes: Vec<BlockNote>,
+    recycler: SyncSender<Buffer>,
+    recycled: Receiver<Buffer>,
+}
+
+/// Which parts of a key differ from the one before. Each implies those below it.
+#[derive(Clone, Copy)]
+pub(super) struct Change {
+    pub row: bool,
+    pub column: bool,
+    pub key: bool,
+}
+
+impl Encoder {
+    /// Makes an encoder with no cells.
+    pub fn new(options: &WriterOptions) -> Self {
+        let (recycler, recycled) = sync_channel(SPARE_BUFFERS);
+        Self {
+            options: WriterOptions { block_size: options.block_size.min(MAX_BLOCK_SIZE), ..options.clone() },
+            compressor: Compressor::new(options),
+            block: BlockBuilder::new(options.encoding),
+            first_key: KeyBuf::default(),
+            continues_row: false,
+            row_start: 0,
+            stats: Stats::default(),
+            bloom_keys: FilterKeys::default(),
+            delete_keys: FilterKeys::default(),
+            has_last_key: false,
+            last_key: KeyBuf::default(),
+            key: KeyBuf::default(),
+            row_has_family_delete: false,
+            bytes: Buffer::default(),
+            notes: Vec::new(),
+            recycler,
+            recycled,
+        }
+    }
+
+    /// Adds a cell. Refuses one that sorts before the last, has another family, or fails [`Cell::check`].
+    pub fn append(&mut self, cell: &Cell<'_>) -> Result<()> {
+        cell.check()?;
+        let change = match self.has_last_key {
+            true => check_order(self.last_key.key(), cell.key())?,
+            false => Change { row: true, column: true, key: true },
+        };
+        if self.is_full(change) {
+            self.close_block()?;
+        }
+        self.key.set(cell.key());
+        if self.block.is_empty() {
+            self.first_key.set(cell.key());
+            self.continues_row = !change.row;
+        }
+        if change.row {
+            self.row_start = self.block.len();
+            self.row_has_family_delete = false;
+        }
+        self.block.push(&self.key, cell.value, &self.last_key);
+        mem::swap(&mut self.key, &mut self.last_key);
+        self.has_last_key = true;
+        self.stats.count(cell, change.row);
+        self.add_to_filters(cell, change);
+        Ok(())
+    }
+
+    /// The size of the finished blocks that the encoder holds.
+    #[inline]
+    pub fn pending_bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Hands over blocks.
+    ///
+    /// With `close_block`, the last row must be complete: the segment has all cells, and the encoder is then as new,
+    /// so that it may go on with any row and family. Without, it has the finished blocks that hold whole rows.
+    pub fn take_segment(&mut self, close_block: bool) -> Result<Segment> {
+        if close_block {
+            self.close_block()?;
+            self.has_last_key = false;
+        }
+        if self.block.is_empty() || !self.continues_row {
+            return Ok(self.take_finished_blocks());
+        }
+        let whole = self.notes.iter().rposition(|note| !note.continues_row).unwrap_or(0);
+        if whole == 0 {
+            return Ok(self.segment(Buffer::default(), Vec::new()));
+        }
+        let mut segment = self.take_finished_blocks();
+        self.notes = segment.blocks.split_off(whole);
+        let len = segment.blocks.iter().map(|note| note.header.block_len()).sum();
+        self.bytes.put(&segment.bytes[len..]);
+        segment.bytes.truncate(len);
+        Ok(segment)
+    }
+
+    /// Hands over all finished blocks, even if the last row goes on.
+    pub(super) fn take_finished_blocks(&mut self) -> Segment {
+        let mut spare = self.recycled.try_recv().unwrap_or_default();
+        spare.clear();
+        let (bytes, notes) = (mem::replace(&mut self.bytes, spare), mem::take(&mut self.notes));
+        self.segment(bytes, notes)
+    }
+
+    fn segment(&self, bytes: Buffer, blocks: Vec<BlockNote>) -> Segment {
+        Segment { bytes, blocks, options: self.options.clone(), recycler: self.recycler.clone() }
+    }
+
+    /// Whether the open block is to end before a cell.
+    #[inline]
+    fn is_full(&self, change: Change) -> bool {
+        let (len, target) = (self.block.len(), self.options.block_size);
+        let is_due = if change.row {
+            // The end of a row that spans blocks ends a block, or no segment could be cut among such rows.
+            len >= target || self.continues_row
+        } else {
+            len >= target && len - self.row_start >= target / 2
+        };
+        // The index could not lead to both of two equal keys in different blocks.
+        change.key && (is_due || self.block.plain_len() >= MAX_CELL_LEN)
+    }
+
+    #[inline]
+    fn add_to_filters(&mut self, cell: &Cell<'_>, change: Change) {
+        match self.options.bloom {
+            BloomKind::Row if change.row => self.bloom_keys.push(cell.row),
+            BloomKind::RowCol => {
+                if change.column {
+                    self.key.set(column_key(cell.row, cell.qualifier));
+                    self.bloom_keys.push(self.key.bytes());
+                }
+                // Family deletes are found under the empty qualifier, and need no filter of their own.
+                return;
+            }
+            _ => {}
+        }
+        if cell.kind.deletes_family() && !mem::replace(&mut self.row_has_family_delete, true) {
+            self.delete_keys.push(cell.row);
+        }
+    }
+
+    pub(super) fn close_block(&mut self) -> Result<()> {
+        if self.block.is_empty() {
+            return Ok(());
+        }
+        let (payload, kind) = (self.block.finish(), self.options.encoding.block_kind());
+        let raw_len = payload.len();
+        let compress = |out: &mut Buffer| self.compressor.compress(payload, out);
+        let header = pack_block(&mut self.bytes, kind, raw_len, self.options.checksum, compress)?;
+        self.notes.push(BlockNote {
+            header,
+            first_key: self.first_key.clone(),
+            last_key: self.last_key.clone(),
+            continues_row: self.continues_row,
+            stats: mem::take(&mut self.stats),
+            bloom_keys: self.bloom_keys.take(),
+            delete_keys: self.delete_keys.take(),
+        });
+        self.block.clear();
+        self.row_start = 0;
+        Ok(())
+    }
+}
+
+/// Refuses a key that may not follow `last` in a file.
+#[inline]
+pub(super) fn check_order(last: Key<'_>, key: Key<'_>) -> Result<Change> {
+    let row = last.row.cmp(key.row);
+    let column = row.then_with(|| last.qualifier.cmp(key.qualifier));
+    let whole = column.then_with(|| last.cmp(&key));
+    let problem = match whole {
+        _ if last.family != key.family => "a file holds one family",
+        Ordering::Greater => "cells must come in order",
+        _ => return Ok(Change { row: row.is_ne(), column: column.is_ne(), key: whole.is_ne() }),
+    };
+    Err(Error::Invalid(format!("cannot store the cell {key} after {last}: {problem}")))
+}
