@@ -270,8 +270,12 @@ impl WriteFile for BulkWriter {
         Ok(())
     }
 
+    fn flush(&mut self) -> Result<()> {
+        self.writer.append(&std::mem::take(&mut self.held_back))
+    }
+
     fn sync(&mut self) -> Result<()> {
-        self.writer.append(&std::mem::take(&mut self.held_back))?;
+        self.flush()?;
         self.writer.sync()
     }
 }

@@ -1,0 +1,102 @@
+use std::path::{Path, PathBuf};
+
+use crate::{LoadId, TableName};
+
+/// The result of a call to the store.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call to the store failed. After any of these but [`CommitUncertain`](Self::CommitUncertain), no table has
+/// changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The disk failed.
+    #[error(transparent)]
+    Io(#[from] hbulk_fs::Error),
+
+    /// A store file cannot be read.
+    #[error(transparent)]
+    HFile(#[from] hbulk_hfile::Error),
+
+    /// The folder is missing, or holds no store.
+    #[error("there is no store at {}", .0.display())]
+    NoStore(PathBuf),
+
+    /// A store was to be created among other files.
+    #[error("{} is not empty and is not a store: choose a new or empty folder", .0.display())]
+    NotEmpty(PathBuf),
+
+    /// A later release wrote this file.
+    #[error(
+        "{} has store format version {found}, and this release reads up to version {supported}: use a newer hbulk",
+        path.display()
+    )]
+    NewerFormat {
+        /// The manifest file.
+        path: PathBuf,
+        /// Its version.
+        found: u32,
+        /// The newest version that can be read.
+        supported: u32,
+    },
+
+    /// A file is not as it was committed.
+    #[error("{} is damaged: {problem}", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+
+    /// A name breaks HBase's rules.
+    #[error("{name:?} is not a valid table name: {problem}")]
+    BadTableName {
+        /// The name as it was given.
+        name: String,
+        /// The rule that it breaks.
+        problem: String,
+    },
+
+    /// The store has no such table.
+    #[error("there is no table {0}")]
+    NoTable(TableName),
+
+    /// A load asks for something that the store does not take.
+    #[error("cannot load into {table}: {problem}")]
+    Refused {
+        /// The load's table.
+        table: TableName,
+        /// What is wrong with the load.
+        problem: String,
+    },
+
+    /// The disk failed in the last step of a commit. The load is in whole or not at all.
+    #[error("load {load} {state}; check the table before you load it again: {cause}", state = if *.visible {
+        "is in the table now, but may not survive a power cut"
+    } else {
+        "may or may not be in the table"
+    })]
+    CommitUncertain {
+        /// The number that the load has if it is in.
+        load: LoadId,
+        /// Whether readers are known to see it.
+        visible: bool,
+        /// What the disk said.
+        cause: hbulk_fs::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn damaged(path: &Path, problem: impl Into<String>) -> Self {
+        Self::Damaged { path: path.to_owned(), problem: problem.into() }
+    }
+}
+
+/// Makes `None` of one kind of failure that the caller expects.
+pub(crate) fn unless<T>(kind: std::io::ErrorKind, result: hbulk_fs::Result<T>) -> hbulk_fs::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == kind => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,94 @@
+//! The cells of one row, in a buffer that a scan reuses.
+
+use std::fmt;
+use std::ops::Range;
+
+use hbulk_hfile::{Cell, CellKind};
+
+/// A row that was read.
+#[derive(Clone, Default)]
+pub struct Row {
+    key: Vec<u8>,
+    /// Families, qualifiers and values. The versions of a column share its name.
+    bytes: Vec<u8>,
+    slots: Vec<Slot>,
+    /// The names that the next cell gets.
+    family: Range<usize>,
+    qualifier: Range<usize>,
+}
+
+#[derive(Clone)]
+struct Slot {
+    family: Range<usize>,
+    qualifier: Range<usize>,
+    value: Range<usize>,
+    timestamp: i64,
+    kind: CellKind,
+}
+
+impl Row {
+    /// The row key.
+    #[inline]
+    pub fn key(&self) -> &[u8] {
+        &self.key
+    }
+
+    /// Its cells, by family, then qualifier, then newest first. There is at least one.
+    #[inline]
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = Cell<'_>> + Clone {
+        self.slots.iter().map(|slot| Cell {
+            row: &self.key,
+            family: &self.bytes[slot.family.clone()],
+            qualifier: &self.bytes[slot.qualifier.clone()],
+            timestamp: slot.timestamp,
+            kind: slot.kind,
+            value: &self.bytes[slot.value.clone()],
+        })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    pub(super) fn begin(&mut self, key: &[u8]) {
+        key.clone_into(&mut self.key);
+        self.bytes.clear();
+        self.slots.clear();
+    }
+
+    pub(super) fn begin_family(&mut self, family: &[u8]) {
+        self.family = self.keep(family);
+        self.qualifier = 0..0;
+    }
+
+    /// Moves on to a column, and says whether it is a new one. A family starts in the column with no name.
+    #[inline]
+    pub(super) fn enter_column(&mut self, qualifier: &[u8]) -> bool {
+        let current = &self.bytes[self.qualifier.clone()];
+        // Neighbours nearly always differ in length or in their last byte, which spares a call to compare them.
+        let is_new = current.len() != qualifier.len() || current.last() != qualifier.last() || current != qualifier;
+        if is_new {
+            self.qualifier = self.keep(qualifier);
+        }
+        is_new
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, &Cell { timestamp, kind, value, .. }: &Cell<'_>) {
+        let (family, qualifier, value) = (self.family.clone(), self.qualifier.clone(), self.keep(value));
+        self.slots.push(Slot { family, qualifier, value, timestamp, kind });
+    }
+
+    #[inline]
+    fn keep(&mut self, bytes: &[u8]) -> Range<usize> {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(bytes);
+        start..self.bytes.len()
+    }
+}
+
+impl fmt::Debug for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.cells()).finish()
+    }
+}

@@ -1,0 +1,88 @@
+//! Checks a store's files in full against the manifest.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use hbulk_hfile::{FileSummary, Verified};
+use rayon::prelude::*;
+
+use crate::layout::StoreDir;
+use crate::manifest::{self, CommitNumber, FileFacts, FileRef};
+use crate::open_files::open_checked;
+use crate::{Error, Result, Snapshot, TableName, strays};
+
+pub(crate) const UNHONOURED_TAGS: &str = "has cells with tags (a TTL, a visibility label, an ACL or a MOB reference), \
+    which this store would not honour: load it into HBase, or write it again without tags";
+
+/// What [`Snapshot::verify`] found.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The number of tables that were checked.
+    pub tables: usize,
+    /// The number of their files.
+    pub files: usize,
+    /// The size of those files.
+    pub bytes: u64,
+    /// Their cells, markers and hidden versions included.
+    pub cells: u64,
+    /// The first fault of each file that has one. All is well if there are none.
+    pub problems: Vec<Error>,
+    /// What dead loads left behind. It does no harm, and the next load removes it.
+    pub strays: Vec<PathBuf>,
+}
+
+impl Snapshot {
+    /// Reads every byte of the manifest and of one table's files, or of all tables', on all cores. It changes
+    /// nothing.
+    pub fn verify(&self, only: Option<&TableName>) -> Result<Report> {
+        let tables = match only {
+            Some(name) => vec![self.table(name).ok_or_else(|| Error::NoTable(name.clone()))?],
+            None => self.tables(),
+        };
+        let dir = &self.store.0.dir;
+        let mut problems = verify_manifest(dir, self.state.commit);
+        let mut files = BTreeMap::new();
+        for region in tables.iter().flat_map(|table| &table.state.regions) {
+            match region.files() {
+                Ok(shares) => files.extend(shares.iter().map(|share| (share.file, share))),
+                // The check of the manifest's files has most likely said the same.
+                Err(error) if problems.iter().any(|known| known.to_string() == error.to_string()) => {}
+                Err(error) => problems.push(error),
+            }
+        }
+        problems.par_extend(files.par_iter().filter_map(|(_, file)| verify_file(dir, file).err()));
+        Ok(Report {
+            tables: tables.len(),
+            files: files.len(),
+            bytes: files.values().map(|file| file.facts.size).sum(),
+            cells: files.values().map(|file| file.facts.cells).sum(),
+            problems,
+            strays: strays::find(dir)?,
+        })
+    }
+}
+
+/// Also checks the edits that the checkpoint covers, since they are what can replace a damaged checkpoint.
+fn verify_manifest(dir: &StoreDir, newest: CommitNumber) -> Vec<Error> {
+    let edits = (1..=newest.0).map(|commit| manifest::open_edit(dir, CommitNumber(commit)));
+    let heads = edits.chain(manifest::open(dir, &dir.checkpoint()).transpose());
+    heads.filter_map(|head| head.and_then(|head| head.verify_file()).err()).collect()
+}
+
+fn verify_file(dir: &StoreDir, FileRef { file, family, facts, .. }: &FileRef) -> Result<()> {
+    let path = dir.file(*file);
+    // Read and not mapped, so that a bad sector gives an error and not a signal.
+    let found = open_checked(dir.fs.open(&path)?, facts)?.verify()?;
+    if found.has_tags {
+        return Err(Error::damaged(&path, format!("it {UNHONOURED_TAGS}")));
+    }
+    if found.family != family.as_bytes() || FileFacts::new(summary_of(found, facts.size), facts.trailer_crc) != *facts {
+        return Err(Error::damaged(&path, "its family, rows, cells or timestamps are not those in the manifest"));
+    }
+    Ok(())
+}
+
+pub(crate) fn summary_of(found: Verified, size: u64) -> FileSummary {
+    let Verified { cells, rows, first_row, last_row, min_timestamp, max_timestamp, .. } = found;
+    FileSummary { size, cells, rows, first_row, last_row, min_timestamp, max_timestamp }
+}
