@@ -1,1 +1,46 @@
-//! The jobs of hbulk: plan, build, load and import.
+//! The jobs of hbulk: [`Plan`], [`Build`], [`Load`] and [`Import`].
+//!
+//! ```text
+//! inputs ─► records ─► keys ─► sort ─► slices ─► blocks ─► one file for each region ─► a folder, or one commit
+//!           on all cores               merged and encoded    assembled in order
+//!                                      on all cores
+//! ```
+
+mod build;
+mod build_info;
+mod columns;
+mod convert;
+mod error;
+mod family;
+mod generate;
+mod hfile_folder;
+mod import;
+mod load;
+mod ordered;
+mod plan;
+mod progress;
+mod properties;
+mod region_files;
+mod regions;
+mod resources;
+mod slices;
+mod sorting;
+mod summary;
+mod target;
+
+pub use build::Build;
+pub use convert::Conversion;
+pub use error::{Error, Result};
+pub use family::FamilySettings;
+pub use generate::{Generate, generate};
+pub use import::Import;
+pub use load::Load;
+pub use ordered::{Outlet, in_order};
+pub use plan::{Plan, Planned};
+pub use progress::{Position, Progress, Stage};
+pub use properties::recipe_of;
+pub use regions::{Regions, splits_text};
+pub use resources::Resources;
+pub use sorting::Source;
+pub use summary::{Counts, Note, Summary};
+pub use target::Target;

@@ -7,7 +7,7 @@
 //! ```
 //! use hbulk_sort::{SortOptions, Sorter};
 //!
-//! let sorter = Sorter::new(SortOptions { memory: 64 << 20, threads: 1, spill_dir: std::env::temp_dir() });
+//! let sorter = Sorter::new(SortOptions { memory: 64 << 20, writers: 1, mergers: 1, spill_dir: std::env::temp_dir() });
 //! let mut writer = sorter.writer();
 //! writer.push(b"pear", 0, &[b"green"])?;
 //! writer.push(b"apple", 1, &[b"r", b"ed"])?;

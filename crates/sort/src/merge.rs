@@ -52,7 +52,7 @@ impl Source<'_> {
     fn skip_record(&mut self) {
         match self {
             Self::Memory { entries, .. } => *entries = &entries[1..],
-            Self::Disk(disk) => disk.unread.start += Record::at(&disk.block[disk.unread.start..]).encoded().len(),
+            Self::Disk(disk) => disk.unread.start += Record::at(&disk.block[disk.unread.start..]).size(),
         }
     }
 

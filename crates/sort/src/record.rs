@@ -56,6 +56,12 @@ impl<'a> Record<'a> {
         &self.bytes[self.key_end..self.end + SLACK]
     }
 
+    /// Its part of [`Sorted::bytes`](crate::Sorted::bytes).
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.end
+    }
+
     #[inline]
     pub(crate) fn encoded(&self) -> &'a [u8] {
         &self.bytes[..self.end]

@@ -29,15 +29,15 @@ pub struct Sorted {
     arenas: Vec<Arena>,
     runs: Vec<Run>,
     budget: Arc<Budget>,
-    threads: usize,
+    mergers: usize,
 }
 
 /// A key, and the bytes of its run that it stands for.
 type Sample<'a> = (&'a [u8], u64);
 
 impl Sorted {
-    pub(crate) fn new(arenas: Vec<Arena>, runs: Vec<Run>, budget: Arc<Budget>, threads: usize) -> Self {
-        Self { arenas, runs, budget, threads }
+    pub(crate) fn new(arenas: Vec<Arena>, runs: Vec<Run>, budget: Arc<Budget>, mergers: usize) -> Self {
+        Self { arenas, runs, budget, mergers }
     }
 
     /// The size of all records.
@@ -52,7 +52,7 @@ impl Sorted {
 
     /// What is left of the budget while every thread merges.
     pub fn free_memory(&self) -> usize {
-        self.budget.limit.saturating_sub(self.budget.used() + self.threads * memory_for_merge(&self.runs))
+        self.budget.limit.saturating_sub(self.budget.used() + self.mergers * memory_for_merge(&self.runs))
     }
 
     /// The size from which a range is read with little waste.

@@ -20,8 +20,10 @@ const MAX_GROUP: usize = 32;
 pub struct SortOptions {
     /// The bytes for records, their index and the buffers of merges. A single larger record is still taken.
     pub memory: usize,
-    /// How many writers, and later merges, work at once.
-    pub threads: usize,
+    /// How many writers work at once.
+    pub writers: usize,
+    /// How many ranges are merged at once.
+    pub mergers: usize,
     /// The folder for runs. It is not touched while the records fit in memory.
     pub spill_dir: PathBuf,
 }
@@ -46,13 +48,16 @@ pub struct SortWriter<'a> {
 impl Sorter {
     /// Starts a sort. Memory is taken as records come.
     pub fn new(options: SortOptions) -> Self {
-        let options = SortOptions { threads: options.threads.max(1), ..options };
+        let options = SortOptions { writers: options.writers.max(1), mergers: options.mergers.max(1), ..options };
         Self { budget: Budget::new(options.memory), options, arenas: Mutex::default(), runs: Mutex::default() }
     }
 
     /// A writer for one thread.
     pub fn writer(&self) -> SortWriter<'_> {
-        SortWriter { sorter: self, arena: Arena::new(Claim::new(&self.budget), self.share()) }
+        SortWriter {
+            sorter: self,
+            arena: Arena::new(Claim::new(&self.budget), self.options.memory / self.options.writers),
+        }
     }
 
     /// Sorts what the finished writers hold, on the current rayon pool, and leaves room for the merges.
@@ -60,21 +65,22 @@ impl Sorter {
         let mut arenas = std::mem::take(&mut *lock(&self.arenas));
         arenas.par_iter_mut().with_max_len(1).for_each(Arena::sort);
 
-        let wanted = self.options.threads * sorted::memory_for_slices(&lock(&self.runs));
+        let wanted = self.options.mergers * sorted::memory_for_slices(&lock(&self.runs));
         let lacking = (self.budget.used() + wanted).saturating_sub(self.budget.limit);
         if wanted > 0 && lacking > 0 {
             // All of them: to spill one takes as long, with the other cores idle.
             arenas.par_drain(..).with_max_len(1).try_for_each(|arena| self.spill(&arena))?;
         }
-        while let Some(group) = self.take_smallest(|runs| sorted::memory_for_merge(runs) > self.share() / 2) {
+        while let Some(group) = self.take_smallest(|runs| sorted::memory_for_merge(runs) > self.merge_memory()) {
             self.merge(group)?;
         }
         let runs = std::mem::take(&mut *lock(&self.runs));
-        Ok(Sorted::new(arenas, runs, self.budget, self.options.threads))
+        Ok(Sorted::new(arenas, runs, self.budget, self.options.mergers))
     }
 
-    fn share(&self) -> usize {
-        self.options.memory / self.options.threads
+    /// The most that the buffers of one merge may take.
+    fn merge_memory(&self) -> usize {
+        self.options.memory / self.options.mergers / 2
     }
 
     /// Writes a sorted arena that is not empty.
@@ -97,7 +103,7 @@ impl Sorter {
             return None;
         }
         runs.sort_by_key(|run| run.bytes);
-        let fits = |count: &usize| sorted::memory_for_merge(&runs[..*count]) <= self.share() / 2;
+        let fits = |count: &usize| sorted::memory_for_merge(&runs[..*count]) <= self.merge_memory();
         let count = (3..=runs.len().min(MAX_GROUP)).take_while(fits).last().unwrap_or(2);
         Some(runs.drain(..count).collect())
     }

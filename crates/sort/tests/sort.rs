@@ -6,7 +6,8 @@ use hbulk_sort::{SortOptions, Sorted, Sorter};
 type Item = (Vec<u8>, u64, Vec<u8>);
 
 fn sort(items: &[Item], memory: usize, threads: usize) -> Sorted {
-    let sorter = Sorter::new(SortOptions { memory, threads, spill_dir: std::env::temp_dir() });
+    let sorter =
+        Sorter::new(SortOptions { memory, writers: threads, mergers: threads, spill_dir: std::env::temp_dir() });
     std::thread::scope(|scope| {
         for part in items.chunks(items.len().div_ceil(threads).max(1)) {
             scope.spawn(|| {
@@ -86,7 +87,8 @@ fn random_items(count: u64) -> Vec<Item> {
 
 #[test]
 fn records_that_fit_never_touch_the_disk() {
-    let sorter = Sorter::new(SortOptions { memory: 16 << 20, threads: 4, spill_dir: "no such folder".into() });
+    let sorter =
+        Sorter::new(SortOptions { memory: 16 << 20, writers: 4, mergers: 4, spill_dir: "no such folder".into() });
     let mut writer = sorter.writer();
     let items = random_items(200_000);
     let failed_at = items.iter().position(|(key, rank, payload)| writer.push(key, *rank, &[payload]).is_err());

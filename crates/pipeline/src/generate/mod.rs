@@ -59,7 +59,8 @@ pub fn generate(settings: &Generate, out: &mut dyn Write) -> io::Result<()> {
 }
 
 impl Generate {
-    fn check(&self) -> Result<(), String> {
+    /// Says what is wrong with the settings, if anything is.
+    pub fn check(&self) -> Result<(), String> {
         if !(0.0..=1.0).contains(&self.duplicates) {
             return Err(format!("the share of duplicates must be from 0 to 1, not {}", self.duplicates));
         }

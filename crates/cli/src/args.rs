@@ -1,0 +1,210 @@
+//! The commands and their arguments.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use hbulk_pipeline::Generate;
+
+use crate::output::Format;
+use crate::settings::{BuildGroup, CellGroup, ImportGroup, InputGroup, RegionGroup, ResourceGroup, TableGroup};
+use crate::values::Key;
+
+/// Turns CSV and Parquet into HBase store files, and loads them atomically
+#[derive(Parser)]
+#[command(name = "hbulk", version, max_term_width = 120)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The store's folder [default: $HBULK_STORE, or ./hbulk-store]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub store: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Read, sort and write the input, and commit it to a table in one step
+    Import(ImportArgs),
+    /// Print the split points of a table's regions
+    Plan(PlanArgs),
+    /// Write HFiles into a folder, for `load` or HBase's completebulkload
+    Build(BuildArgs),
+    /// Verify anyone's HFiles, and commit a copy of them to a table in one step
+    Load(LoadArgs),
+    /// Print one row
+    Get(GetArgs),
+    /// Print rows in key order
+    Scan(ScanArgs),
+    /// Print the number of rows
+    Count(Selection),
+    /// Check every block of every file of a table, or of the whole store
+    Verify(VerifyArgs),
+    /// Check an HFile, and describe it or print its cells
+    Inspect(InspectArgs),
+    /// Write made-up call records of 42 fields as CSV
+    Gen(GenArgs),
+}
+
+/// What every job that reads input takes.
+#[derive(Args)]
+pub struct JobArgs {
+    /// A pipeline file (*.toml), CSV or Parquet files, folders, or - for standard input
+    #[arg(value_name = "INPUT")]
+    pub arguments: Vec<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub input: InputGroup,
+    #[command(flatten)]
+    pub regions: RegionGroup,
+    #[command(flatten)]
+    pub resources: ResourceGroup,
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    #[command(flatten)]
+    pub table: TableGroup,
+    #[command(flatten)]
+    pub import: ImportGroup,
+    #[command(flatten)]
+    pub job: JobArgs,
+    #[command(flatten)]
+    pub cells: CellGroup,
+}
+
+#[derive(Args)]
+pub struct PlanArgs {
+    /// Also write the split points to this file, for --splits or HBase's SPLITS_FILE
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub job: JobArgs,
+}
+
+#[derive(Args)]
+pub struct BuildArgs {
+    #[command(flatten)]
+    pub build: BuildGroup,
+    #[command(flatten)]
+    pub job: JobArgs,
+    #[command(flatten)]
+    pub cells: CellGroup,
+}
+
+#[derive(Args)]
+pub struct LoadArgs {
+    /// A folder laid out as DIR/<family>/<file>, which is left as it is; a pipeline file may come before it
+    #[arg(value_name = "DIR", required = true, num_args = 1..=2)]
+    pub arguments: Vec<PathBuf>,
+    #[command(flatten)]
+    pub table: TableGroup,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub regions: RegionGroup,
+    #[command(flatten)]
+    pub resources: ResourceGroup,
+}
+
+#[derive(Args)]
+pub struct GetArgs {
+    /// The table, or a pipeline file that names it
+    pub table: String,
+    /// The value of each column of the key, as COLUMN=VALUE
+    #[arg(value_name = "COLUMN=VALUE", value_parser = column_value, required_unless_present = "row")]
+    pub values: Vec<(String, String)>,
+    /// The row key itself, in which \xNN is any byte
+    #[arg(long, value_name = "KEY", conflicts_with = "values", allow_hyphen_values = true)]
+    pub row: Option<Key>,
+    #[command(flatten)]
+    pub view: View,
+}
+
+#[derive(Args)]
+pub struct ScanArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Stop after this many rows
+    #[arg(long, value_name = "N")]
+    pub limit: Option<u64>,
+    /// Go from the highest key down. As in HBase, --start is then the highest key, and --stop is below the lowest
+    #[arg(long)]
+    pub reverse: bool,
+    #[command(flatten)]
+    pub view: View,
+}
+
+/// Which rows.
+#[derive(Args)]
+pub struct Selection {
+    /// The table, or a pipeline file that names it
+    pub table: String,
+    /// Only the rows with these values in the leading columns of the key
+    #[arg(value_name = "COLUMN=VALUE", value_parser = column_value)]
+    pub values: Vec<(String, String)>,
+    /// The first key, in which \xNN is any byte
+    #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
+    pub start: Option<Key>,
+    /// The key to stop before
+    #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
+    pub stop: Option<Key>,
+    /// Only the keys that start with this
+    #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
+    pub prefix: Option<Key>,
+}
+
+/// Which cells of a row, and how they are printed.
+#[derive(Args)]
+pub struct View {
+    /// How to print
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// The most versions of each cell to print
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub versions: NonZeroU32,
+    /// Also print delete markers, and the cells that they hide
+    #[arg(long)]
+    pub raw: bool,
+}
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    /// The table, or a pipeline file that names it [default: all tables]
+    pub table: Option<String>,
+}
+
+#[derive(Args)]
+pub struct InspectArgs {
+    /// The HFile
+    pub file: PathBuf,
+    /// Print its cells, as `scan --format cells` does
+    #[arg(long)]
+    pub cells: bool,
+}
+
+#[derive(Args)]
+pub struct GenArgs {
+    /// How many records
+    #[arg(long, value_name = "N")]
+    pub rows: u64,
+    /// The file, or - for standard output
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// The same seed gives the same bytes
+    #[arg(long, value_name = "N", default_value_t = Generate::default().seed)]
+    pub seed: u64,
+    /// The first call_id, so that one file can follow or overlap another
+    #[arg(long, value_name = "N", default_value_t = Generate::default().first_id)]
+    pub first_id: u64,
+    /// The share of records that repeat an earlier call_id
+    #[arg(long, value_name = "SHARE", default_value_t = Generate::default().duplicates)]
+    pub duplicates: f64,
+}
+
+fn column_value(text: &str) -> Result<(String, String), &'static str> {
+    let (column, value) = text.split_once('=').ok_or("write COLUMN=VALUE; a row key goes after --row or --prefix")?;
+    Ok((column.into(), value.into()))
+}

@@ -1,0 +1,106 @@
+//! The commands that make or load files: settings in, a summary out.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::ArgMatches;
+use hbulk_fs::LocalFs;
+use hbulk_hfile::escape;
+use hbulk_pipeline::{Build, Conversion, Generate, Import, Load, Plan, Source, Target, splits_text};
+use serde_json::json;
+
+use crate::args::{BuildArgs, GenArgs, ImportArgs, JobArgs, LoadArgs, PlanArgs};
+use crate::failure::{Failure, Result};
+use crate::pipeline_file::PipelineFile;
+use crate::progress::watch;
+use crate::report::{self, Outcome};
+use crate::settings::{BuildGroup, CellGroup, TableGroup};
+
+pub fn import(args: ImportArgs, store: Option<PathBuf>, flags: &ArgMatches) -> Result<()> {
+    let (file, plan) = read_settings(&args.job, flags)?;
+    let job = Import {
+        conversion: conversion(plan, file.under(&args.cells, flags)?),
+        target: target(&file, &args.table, store, flags)?,
+        new_columns: file.under(&args.import, flags)?.new_columns.unwrap_or(false),
+    };
+    let (summary, stages) = watch(|progress| job.run(progress))?;
+    report::print(&Outcome::Loaded(&job.target), &summary, &stages, args.job.json);
+    Ok(())
+}
+
+pub fn build(args: BuildArgs, flags: &ArgMatches) -> Result<()> {
+    let (file, plan) = read_settings(&args.job, flags)?;
+    let out = file.under(&args.build, flags)?.out.ok_or_else(|| Failure::usage("give a folder with --out"))?;
+    let job = Build { conversion: conversion(plan, file.under(&args.cells, flags)?), out };
+    let (summary, stages) = watch(|progress| job.run(progress))?;
+    report::print(&Outcome::Built(&job.out), &summary, &stages, args.job.json);
+    Ok(())
+}
+
+pub fn load(args: LoadArgs, store: Option<PathBuf>, flags: &ArgMatches) -> Result<()> {
+    let (file, mut folders) = PipelineFile::from_arguments(args.arguments)?;
+    let dir = folders.pop().or(file.group::<BuildGroup>()?.out);
+    let job = Load {
+        dir: dir.filter(|_| folders.is_empty()).ok_or_else(|| Failure::usage("give one folder to load"))?,
+        target: target(&file, &args.table, store, flags)?,
+        regions: file.under(&args.regions, flags)?.into(),
+        resources: file.under(&args.resources, flags)?.into(),
+    };
+    let (summary, stages) = watch(|progress| job.run(progress))?;
+    report::print(&Outcome::Loaded(&job.target), &summary, &stages, args.json);
+    Ok(())
+}
+
+pub fn plan(args: PlanArgs, flags: &ArgMatches) -> Result<()> {
+    let (_, job) = read_settings(&args.job, flags)?;
+    let (planned, _) = watch(|progress| job.run(progress))?;
+    let mut text = splits_text(&planned.splits);
+    if let Some(out) = &args.out {
+        std::fs::write(out, &text).map_err(hbulk_fs::Error::of("write", out))?;
+    }
+    let regions = planned.splits.len() + 1;
+    if args.job.json {
+        let splits: Vec<_> = planned.splits.iter().map(|split| escape(split).to_string()).collect();
+        text = format!("{}\n", json!({"splits": splits, "regions": regions, "read": planned.read}));
+    } else if regions == 1 {
+        eprintln!("one region, so no split points: ask for more with --regions");
+    }
+    Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+pub fn generate(args: &GenArgs) -> Result<()> {
+    let settings = Generate { rows: args.rows, seed: args.seed, first_id: args.first_id, duplicates: args.duplicates };
+    settings.check().map_err(Failure::usage)?;
+    if args.out == Path::new("-") {
+        return Ok(hbulk_pipeline::generate(&settings, &mut io::stdout().lock())?);
+    }
+    if args.out.extension().is_some_and(|ending| ["parquet", "gz", "zst"].iter().any(|other| ending == *other)) {
+        return Err(Failure::usage("gen writes plain CSV: give the file a name that says so"));
+    }
+    let written = File::create(&args.out).and_then(|mut file| hbulk_pipeline::generate(&settings, &mut file));
+    Ok(written.map_err(hbulk_fs::Error::of("write", &args.out))?)
+}
+
+/// The settings that all jobs on input share, which are those of a plan.
+fn read_settings(args: &JobArgs, flags: &ArgMatches) -> Result<(PipelineFile, Plan)> {
+    let (file, inputs) = PipelineFile::from_arguments(args.arguments.clone())?;
+    let input = file.under(&args.input, flags)?;
+    let plan = Plan {
+        source: Source { paths: file.inputs(inputs)?, csv: input.csv() },
+        key: input.key,
+        regions: file.under(&args.regions, flags)?.into(),
+        resources: file.under(&args.resources, flags)?.into(),
+    };
+    Ok((file, plan))
+}
+
+fn conversion(Plan { source, key, regions, resources }: Plan, cells: CellGroup) -> Conversion {
+    Conversion { source, key, regions, resources, timestamp: cells.timestamp, family: cells.into() }
+}
+
+fn target(file: &PipelineFile, table: &TableGroup, store: Option<PathBuf>, flags: &ArgMatches) -> Result<Target> {
+    let table = file.under(table, flags)?.table.ok_or_else(|| Failure::usage("name a table with --table"))?;
+    Ok(Target { fs: Arc::new(LocalFs), store: file.store(store)?, table })
+}

@@ -1,0 +1,86 @@
+//! Names the cells that an input's columns become.
+
+use std::collections::HashMap;
+
+use hbulk_formats::Schema;
+use hbulk_keys::fold_name;
+
+use crate::{Error, Result};
+
+const MAX_COLUMNS: usize = 100_000;
+const MAX_NAME_SIZE: usize = 4096;
+
+/// A schema's names without outer spaces. A column that has none, such as a data frame's index, is named by its place.
+fn names(schema: &Schema) -> impl Iterator<Item = String> {
+    schema.columns.iter().zip(1..).map(|(column, number): (_, usize)| match column.name.trim() {
+        "" => format!("column_{number}"),
+        name => name.to_owned(),
+    })
+}
+
+/// Refuses columns that could not each have a cell of their own.
+pub(crate) fn check_names(schema: &Schema) -> Result<()> {
+    let refuse = |cause| Err(hbulk_formats::Error::Input { input: schema.input.clone(), cause }.into());
+    if schema.columns.len() > MAX_COLUMNS {
+        return refuse(format!("there are more than {MAX_COLUMNS} columns"));
+    }
+    let mut seen = HashMap::new();
+    for (name, number) in names(schema).zip(1..) {
+        if name.len() > MAX_NAME_SIZE {
+            return refuse(format!("the name of column {number} is longer than {MAX_NAME_SIZE} bytes"));
+        }
+        if let Some(earlier) = seen.insert(fold_name(&name), number) {
+            return refuse(format!("columns {earlier} and {number} are both named {name:?}: rename one"));
+        }
+    }
+    Ok(())
+}
+
+/// The qualifiers of a family. A column takes the spelling that it first came with.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Qualifiers {
+    names: Vec<String>,
+    by_folded: HashMap<String, usize>,
+}
+
+impl Qualifiers {
+    pub(crate) fn new(known: &[String]) -> Self {
+        let mut qualifiers = Self::default();
+        known.iter().for_each(|name| _ = qualifiers.place(name));
+        qualifiers
+    }
+
+    /// All qualifiers, in the order that they came.
+    pub(crate) fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// For each of the schema's columns, its place in [`names`](Self::names). New ones are added.
+    pub(crate) fn add(&mut self, schema: &Schema) -> Vec<usize> {
+        names(schema).map(|name| self.place(&name)).collect()
+    }
+
+    /// Refuses a schema that both lacks a known column and brings a new one.
+    pub(crate) fn refuse_rename(&self, schema: &Schema) -> Result<()> {
+        let mut after = self.clone();
+        let mut lacking: Vec<Option<&String>> = self.names.iter().map(Some).collect();
+        after.add(schema).into_iter().for_each(|place| _ = lacking.get_mut(place).map(Option::take));
+        let (lacking, new): (Vec<_>, _) = (lacking.into_iter().flatten().collect(), &after.names[self.names.len()..]);
+        if lacking.is_empty() || new.is_empty() {
+            return Ok(());
+        }
+        Err(Error::Settings(format!(
+            "{} lacks the table's columns {lacking:?} and brings {new:?}, which looks like a rename: mend the \
+             header, or give --new-columns to add them",
+            schema.input
+        )))
+    }
+
+    /// A name's place in [`names`](Self::names), to which it is added if it is new.
+    pub(crate) fn place(&mut self, name: &str) -> usize {
+        *self.by_folded.entry(fold_name(name)).or_insert_with(|| {
+            self.names.push(name.to_owned());
+            self.names.len() - 1
+        })
+    }
+}

@@ -1,0 +1,59 @@
+use std::path::PathBuf;
+
+/// The result of a job.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a job failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The settings contradict each other, the table or the input's columns.
+    #[error("{0}")]
+    Settings(String),
+    /// The key recipe does not suit the input.
+    #[error(transparent)]
+    Recipe(#[from] hbulk_keys::RecipeError),
+    /// The regions cannot be planned as asked.
+    #[error(transparent)]
+    Splits(#[from] hbulk_keys::SplitError),
+    /// An input is unreadable, or has a bad record.
+    #[error(transparent)]
+    Input(#[from] hbulk_formats::Error),
+    /// A file or folder cannot be used as it is.
+    #[error("{}: {cause}", path.display())]
+    Unusable {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong, and what to do.
+        cause: String,
+    },
+    /// The sort ran out of memory or disk.
+    #[error("{0}; see --tmp-dir and --memory")]
+    Sort(#[from] hbulk_sort::Error),
+    /// An HFile is damaged, or cannot be written.
+    #[error(transparent)]
+    HFile(#[from] hbulk_hfile::Error),
+    /// The store refused.
+    #[error(transparent)]
+    Store(#[from] hbulk_engine::Error),
+    /// The disk refused.
+    #[error(transparent)]
+    Disk(#[from] hbulk_fs::Error),
+    /// The system refused more threads.
+    #[error("cannot start threads: {0}; try fewer with --threads")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+}
+
+impl Error {
+    /// Whether other settings are the remedy.
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::Settings(_) | Self::Recipe(_) | Self::Splits(_))
+    }
+
+    pub(crate) fn no_key() -> Self {
+        Self::Settings("say how to make the row key, as in --key id or --key 'hash(id, 8) + id'".into())
+    }
+
+    pub(crate) fn unusable(path: impl Into<PathBuf>, cause: impl ToString) -> Self {
+        Self::Unusable { path: path.into(), cause: cause.to_string() }
+    }
+}

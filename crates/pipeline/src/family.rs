@@ -1,0 +1,67 @@
+//! The settings of the family that a job fills.
+
+use hbulk_engine::FamilyDescriptor;
+use hbulk_hfile::{BloomKind, Compression, Encoding, MAX_BLOCK_SIZE, WriterOptions, ZstdLayout, check_family_name};
+
+use crate::convert::now;
+use crate::{Error, Result};
+
+const DEFAULT_NAME: &str = "d";
+const MIN_BLOCK_SIZE: usize = 64;
+
+/// What the user chose. The rest is as the table has it or, for a new family, SNAPPY, FAST_DIFF, ROW and 64 KiB.
+#[derive(Clone, Debug, Default)]
+pub struct FamilySettings {
+    /// By default the table's only family, or `d`.
+    pub name: Option<String>,
+    /// The codec.
+    pub compression: Option<Compression>,
+    /// The layout, if the codec is ZSTD.
+    pub zstd_layout: Option<ZstdLayout>,
+    /// The encoding of data blocks.
+    pub encoding: Option<Encoding>,
+    /// The Bloom filter.
+    pub bloom: Option<BloomKind>,
+    /// The size of a data block, after encoding and before compression.
+    pub block_size: Option<usize>,
+}
+
+impl FamilySettings {
+    /// The family as this job writes it, given those that the table has.
+    pub(crate) fn resolve(&self, existing: &[FamilyDescriptor]) -> Result<FamilyDescriptor> {
+        let name = match (&self.name, existing) {
+            (Some(name), _) => name,
+            (None, [only]) => &only.name,
+            (None, all) if all.is_empty() || all.iter().any(|family| family.name == DEFAULT_NAME) => DEFAULT_NAME,
+            (None, all) => return Err(Error::Settings(format!("choose one of {:?} with --family", names(all)))),
+        };
+        check_family_name(name).map_err(|error| Error::Settings(error.to_string()))?;
+        if self.block_size.is_some_and(|size| !(MIN_BLOCK_SIZE..=MAX_BLOCK_SIZE).contains(&size)) {
+            let most = MAX_BLOCK_SIZE >> 20;
+            return Err(Error::Settings(format!("--block-size must be from {MIN_BLOCK_SIZE} bytes to {most}MiB")));
+        }
+        let known = existing.iter().find(|family| family.name == name);
+        let base = known.cloned().unwrap_or_else(|| {
+            let WriterOptions { compression, encoding, bloom, block_size, .. } = WriterOptions::default();
+            FamilyDescriptor { compression, encoding, bloom, block_size, ..FamilyDescriptor::new(name) }
+        });
+        Ok(FamilyDescriptor {
+            compression: self.compression.unwrap_or(base.compression),
+            encoding: self.encoding.unwrap_or(base.encoding),
+            bloom: self.bloom.unwrap_or(base.bloom),
+            block_size: self.block_size.unwrap_or(base.block_size),
+            ..base
+        })
+    }
+
+    /// How to write the files of the family that [`resolve`](Self::resolve) gave.
+    pub(crate) fn writer_options(&self, family: &FamilyDescriptor) -> WriterOptions {
+        let &FamilyDescriptor { compression, encoding, bloom, block_size, .. } = family;
+        let (zstd_layout, bulk_load_time) = (self.zstd_layout.unwrap_or_default(), Some(now()));
+        WriterOptions { compression, zstd_layout, encoding, bloom, block_size, bulk_load_time, ..Default::default() }
+    }
+}
+
+pub(crate) fn names(families: &[FamilyDescriptor]) -> Vec<&str> {
+    families.iter().map(|family| family.name.as_str()).collect()
+}

@@ -1,0 +1,116 @@
+//! A folder of HFiles, laid out as HBase's bulk loader wants it: `DIR/<family>/<file>`.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hbulk_fs::{Entry, FileSystem, LocalFs};
+use hbulk_hfile::{Cursor, FileInfo, Reader, check_family_name};
+use itertools::Itertools;
+
+use crate::build_info::BuildInfo;
+use crate::{Error, Result};
+
+const LAYOUT: &str = "the layout must be DIR/<family>/<file>";
+
+pub(crate) struct FoundFile {
+    pub(crate) path: PathBuf,
+    pub(crate) family: String,
+    pub(crate) info: FileInfo,
+}
+
+pub(crate) struct HFileFolder {
+    /// By family and name.
+    pub(crate) files: Vec<FoundFile>,
+    pub(crate) build: Option<BuildInfo>,
+}
+
+impl HFileFolder {
+    /// Opens every file. What HBase's loader would pass over with a warning is an error, since it may hold rows.
+    pub(crate) fn open(dir: &Path) -> Result<Self> {
+        let (mut files, build) = (Vec::new(), BuildInfo::read(&LocalFs, dir)?);
+        for Entry { path: family_dir, is_dir } in data_entries(dir)? {
+            let family = family_dir.file_name().and_then(|name| name.to_str()).filter(|_| is_dir);
+            let family =
+                family.ok_or_else(|| Error::unusable(&family_dir, format_args!("this is no family: {LAYOUT}")))?;
+            check_family_name(family).map_err(|error| Error::unusable(&family_dir, error))?;
+            for Entry { path, is_dir } in data_entries(&family_dir)? {
+                if is_dir {
+                    return Err(Error::unusable(path, format_args!("this is a folder: {LAYOUT}")));
+                }
+                let info = open_reader(&path)?.info().clone();
+                files.push(FoundFile { path, family: family.to_owned(), info });
+            }
+        }
+        if let Some(build) = &build {
+            let mut listed = build.files.iter().map(|name| dir.join(&build.family.name).join(name));
+            if let Some(missing) = listed.find(|path| !path.is_file()) {
+                let cause = "the build wrote this file, and it is missing: copy or build the folder again, or remove \
+                             _hbulk to load the rest";
+                return Err(Error::unusable(missing, cause));
+            }
+        } else if files.is_empty() {
+            return Err(Error::unusable(dir, format_args!("there are no HFiles here: {LAYOUT}")));
+        }
+        Ok(Self { files, build })
+    }
+
+    /// The files that have cells, in groups whose rows overlap no other group's, in key order.
+    pub(crate) fn groups(&self) -> Vec<Vec<usize>> {
+        let info = |file: usize| &self.files[file].info;
+        let filled = (0..self.files.len()).filter(|&file| info(file).cells > 0);
+        let (mut groups, mut reach) = (Vec::<Vec<usize>>::new(), &[][..]);
+        for file in filled.sorted_by_key(|&file| &info(file).first_row) {
+            match groups.last_mut().filter(|_| &info(file).first_row[..] <= reach) {
+                Some(group) => group.push(file),
+                None => groups.push(vec![file]),
+            }
+            reach = reach.max(&info(file).last_row);
+        }
+        groups
+    }
+
+    /// The rows that these files have between them.
+    pub(crate) fn distinct_rows(&self, files: &[usize]) -> Result<u64> {
+        let starts = files.iter().map(|&file| Reverse((self.files[file].info.first_row.clone(), file)));
+        let mut next: BinaryHeap<_> = starts.collect();
+        // A file is open only while the merge is inside its rows.
+        let mut cursors = std::collections::HashMap::new();
+        let (mut rows, mut last) = (0, Vec::new());
+        while let Some(Reverse((mut row, file))) = next.pop() {
+            rows += u64::from(row != last);
+            std::mem::swap(&mut row, &mut last);
+            let mut cursor = match cursors.remove(&file) {
+                Some(cursor) => cursor,
+                None => {
+                    let mut cursor = Box::new(Cursor::new(Arc::new(open_reader(&self.files[file].path)?)));
+                    cursor.seek_row(b"")?;
+                    cursor
+                }
+            };
+            cursor.next_row()?;
+            if let Some(following) = cursor.row() {
+                following.clone_into(&mut row);
+                next.push(Reverse((row, file)));
+                cursors.insert(file, cursor);
+            }
+        }
+        Ok(rows)
+    }
+}
+
+fn open_reader(path: &Path) -> Result<Reader> {
+    Ok(Reader::open(LocalFs.open(path)?)?)
+}
+
+/// Leaves out marker files such as `_SUCCESS`, and hidden ones such as Hadoop's checksums.
+fn data_entries(dir: &Path) -> Result<Vec<Entry>> {
+    let is_data = |entry: &Entry| match entry.path.file_name().map(|name| name.as_encoded_bytes()) {
+        Some([b'.', ..] | b"_temporary" | b"_logs") => false,
+        // A family's name may start with an underscore.
+        Some([b'_', ..]) => entry.is_dir,
+        _ => true,
+    };
+    Ok(LocalFs.list(dir)?.into_iter().filter(is_data).collect())
+}

@@ -1,0 +1,105 @@
+//! Chooses the split points of a new table.
+
+use std::path::{Path, PathBuf};
+
+use hbulk_hfile::{escape, unescape};
+use hbulk_keys::{Algorithm, MAX_KEY_LEN, MAX_REGIONS, Recipe, SplitError, even_splits, even_splits_for};
+
+use crate::sorting::SortedInput;
+use crate::{Error, Result};
+
+/// HBase's default `MAX_FILESIZE`.
+const DEFAULT_REGION_SIZE: u64 = 10 << 30;
+const MIN_REGION_SIZE: u64 = 64 << 10;
+
+/// How to split a table. With nothing set, the data decides.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Regions {
+    /// How many. By default, enough for each to be half of `size`, which leaves room to grow.
+    pub count: Option<usize>,
+    /// How the split points are chosen.
+    pub algorithm: Algorithm,
+    /// The lowest key of an even split.
+    pub first: Option<Vec<u8>>,
+    /// The highest key of an even split.
+    pub last: Option<Vec<u8>>,
+    /// A file of split points, one on each line, in place of all the above.
+    pub file: Option<PathBuf>,
+    /// The table's `MAX_FILESIZE`.
+    pub size: Option<u64>,
+}
+
+impl Regions {
+    pub(crate) fn max_file_size(&self) -> u64 {
+        self.size.unwrap_or(DEFAULT_REGION_SIZE)
+    }
+
+    /// Checks the settings, and gives the split points if a file has them.
+    pub(crate) fn given(&self) -> Result<Option<Vec<Vec<u8>>>> {
+        let refuse = |cause: &str| Err(Error::Settings(cause.into()));
+        let is_even = self.algorithm != Algorithm::Sample;
+        if let Some(count) = self.count.filter(|count| !(1..=MAX_REGIONS).contains(count)) {
+            return Err(SplitError::Regions(count).into());
+        }
+        if self.max_file_size() < MIN_REGION_SIZE {
+            return refuse("--region-size must be at least 64KiB");
+        }
+        if !is_even && (self.first.is_some() || self.last.is_some()) {
+            return refuse("--first and --last need --algorithm hex, decimal or uniform");
+        }
+        if self.file.is_some() && (self.count.is_some() || is_even) {
+            return refuse("--splits gives the regions: leave out --regions and --algorithm");
+        }
+        self.file.as_deref().map(read_splits).transpose()
+    }
+
+    /// The split points for these records.
+    pub(crate) fn for_input(&self, recipe: &Recipe, input: &SortedInput) -> Result<Vec<Vec<u8>>> {
+        // Compressed cells take about as much room as their values did as text.
+        let by_size = || (input.bytes.div_ceil(self.max_file_size() / 2) as usize).clamp(1, MAX_REGIONS);
+        let count = self.count.unwrap_or_else(by_size);
+        match self.algorithm {
+            Algorithm::Sample => Ok(input.sorted.cut(count)),
+            _ => self.even(count, Some(recipe), input.sorted.bounds()),
+        }
+    }
+
+    /// The split points when there are no records to go by.
+    pub(crate) fn without_input(&self, recipe: Option<&Recipe>) -> Result<Vec<Vec<u8>>> {
+        let count = self.count.ok_or_else(|| Error::Settings("give input to plan from, or --regions".into()))?;
+        self.even(count, recipe, None)
+    }
+
+    fn even(&self, count: usize, recipe: Option<&Recipe>, bounds: Option<(&[u8], &[u8])>) -> Result<Vec<Vec<u8>>> {
+        let (first, last) = (self.first.as_deref(), self.last.as_deref());
+        Ok(match recipe {
+            Some(recipe) => even_splits_for(self.algorithm, count, recipe, bounds, first, last)?,
+            None => even_splits(self.algorithm, count, first, last)?,
+        })
+    }
+}
+
+/// Split points as the text of a splits file: one on each line, escaped as HBase's `Bytes.toStringBinary` does.
+pub fn splits_text(splits: &[Vec<u8>]) -> String {
+    splits.iter().map(|split| format!("{}\n", escape(split))).collect()
+}
+
+/// Takes the points in any order, as HBase does, and passes over empty lines.
+fn read_splits(path: &Path) -> Result<Vec<Vec<u8>>> {
+    let text = std::fs::read_to_string(path).map_err(hbulk_fs::Error::of("read", path))?;
+    let mut splits = Vec::new();
+    for (line, number) in text.trim_start_matches('\u{FEFF}').lines().zip(1..).filter(|(line, _)| !line.is_empty()) {
+        let refuse = |cause: String| Error::Settings(format!("{}, line {number}: {cause}", path.display()));
+        let split = unescape(line).map_err(|error| refuse(error.to_string()))?;
+        if split.len() > MAX_KEY_LEN {
+            return Err(refuse(format!("a key is at most {MAX_KEY_LEN} bytes")));
+        }
+        splits.push(split);
+    }
+    splits.sort();
+    splits.dedup();
+    if splits.len() >= MAX_REGIONS {
+        return Err(SplitError::Regions(splits.len() + 1).into());
+    }
+    Ok(splits)
+}

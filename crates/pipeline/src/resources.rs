@@ -1,0 +1,78 @@
+//! Shares a job's memory and cores among its stages.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use rayon::ThreadPool;
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
+
+use crate::{Error, Result};
+
+const MIB: usize = 1 << 20;
+const MIN_MEMORY: usize = 48 * MIB;
+/// The program, its stacks, the buffers of the file being written, and its index and Bloom filter.
+const FIXED: usize = 22 * MIB;
+/// A thread's buffers for spilling and encoding, and the blocks of two slices that wait to be written.
+const PER_THREAD: usize = 2 * MIB + 2 * MIN_SLICE;
+/// The bytes of records in a slice, unless they are few. Each slice ends with a block that is not full.
+pub(crate) const MIN_SLICE: usize = 2 * MIB;
+
+/// What a job may use.
+#[derive(Clone, Debug, Default)]
+pub struct Resources {
+    /// The bound on the whole process, in bytes. By default half of what the machine or its container has.
+    pub memory: Option<usize>,
+    /// By default one for each core. Fewer are used when memory is short.
+    pub threads: Option<NonZeroUsize>,
+    /// Where the sort spills. By default beside the output.
+    pub tmp_dir: Option<PathBuf>,
+}
+
+/// A job's threads, and the memory that is left beside their buffers.
+pub(crate) struct Workers {
+    pub(crate) pool: ThreadPool,
+    memory: usize,
+}
+
+impl Resources {
+    pub(crate) fn start(&self) -> Result<Workers> {
+        let memory = self.memory.unwrap_or_else(default_memory);
+        if memory < MIN_MEMORY {
+            return Err(Error::Settings(format!("--memory must be at least {}MiB", MIN_MEMORY / MIB)));
+        }
+        if let Some(dir) = self.tmp_dir.as_ref().filter(|dir| !dir.is_dir()) {
+            return Err(Error::Settings(format!("--tmp-dir {} is not a folder", dir.display())));
+        }
+        let wanted = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let threads = wanted.min((memory - FIXED) / (2 * PER_THREAD));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+        Ok(Workers { pool, memory: memory - FIXED - threads * PER_THREAD })
+    }
+}
+
+impl Workers {
+    pub(crate) fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    /// How many threads read at once when each needs `each` bytes, and the bytes that this leaves to the sort.
+    pub(crate) fn readers(&self, each: usize) -> (usize, usize) {
+        let most = self.memory / 4 * 3;
+        let readers = (most / each.max(1)).clamp(1, self.threads());
+        (readers, self.memory - most.min(readers * each))
+    }
+}
+
+fn default_memory() -> usize {
+    let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let safe_share = System::new_with_specifics(ram).ok().map(|mut system| {
+        let container = sysinfo::get_current_pid().ok().and_then(|pid| {
+            let only = ProcessesToUpdate::Some(&[pid]);
+            system.refresh_processes_specifics(only, false, ProcessRefreshKind::nothing());
+            system.process(pid)?.cgroup_limits()
+        });
+        let total = container.map_or(system.total_memory(), |limits| limits.total_memory);
+        (total / 2).min(system.available_memory() / 4 * 3) as usize
+    });
+    safe_share.unwrap_or(1024 * MIB).max(MIN_MEMORY)
+}

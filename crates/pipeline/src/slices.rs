@@ -1,0 +1,137 @@
+//! Encodes sorted records on all cores.
+//!
+//! The unit of work is a slice, a key range inside one region, so that neither skew nor a table of one region leaves
+//! a core idle.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use hbulk_engine::{RowProbe, Table};
+use hbulk_formats::{Record, Span};
+use hbulk_hfile::{Encoder, FileSummary, RowTemplate, Segment, WriterOptions};
+use hbulk_sort::Sorted;
+use itertools::Itertools;
+
+use crate::region_files::{CreateFile, RegionFiles};
+use crate::resources::{MIN_SLICE, Workers};
+use crate::sorting::split_payload;
+use crate::{Error, Outlet, Progress, Result, Stage, in_order};
+
+/// The blocks that a worker hands over at a time.
+const SEGMENT_SIZE: usize = 512 << 10;
+/// Less than this is not worth sharing out.
+const SMALLEST_SLICE: usize = 256 << 10;
+
+/// Sorted records, and the cells that they become.
+pub(crate) struct Rows<'a> {
+    pub(crate) sorted: &'a Sorted,
+    pub(crate) family: &'a str,
+    pub(crate) timestamp: i64,
+    /// For each schema, each column's qualifier.
+    pub(crate) qualifiers: Vec<Vec<&'a str>>,
+    /// The table whose values nulls must clear.
+    pub(crate) table: Option<&'a Table>,
+    pub(crate) options: WriterOptions,
+    pub(crate) max_file_size: u64,
+    pub(crate) progress: &'a Progress,
+    /// Counts the records that lose to another of their key.
+    pub(crate) duplicates: AtomicU64,
+}
+
+impl Rows<'_> {
+    /// Writes and syncs the files of the regions that these split points make.
+    pub(crate) fn write<Id>(
+        &self,
+        workers: &Workers,
+        splits: &[Vec<u8>],
+        create: CreateFile<'_, Id>,
+    ) -> Result<Vec<(Id, FileSummary)>> {
+        let (sorted, threads) = (self.sorted, workers.threads());
+        self.progress.begin(Stage::Write, Some(sorted.bytes()));
+        let affordable = MIN_SLICE + sorted.free_memory() / (2 * threads);
+        let slice_size = sorted.efficient_range().max(2 * MIN_SLICE).min(affordable);
+        let shared_out = (sorted.bytes() as usize / (4 * threads)).max(SMALLEST_SLICE);
+        let cuts = sorted.cut(sorted.bytes() as usize / slice_size.min(shared_out) + 1);
+        let starts: Vec<&[u8]> =
+            [&[][..]].into_iter().chain(cuts.iter().merge(splits).dedup().map(Vec::as_slice)).collect();
+
+        let new_worker = || {
+            let (mut encoder, starts) = (SliceEncoder::new(self), &starts);
+            move |slice: usize, outlet: &_| encoder.encode(starts[slice], starts.get(slice + 1).copied(), outlet)
+        };
+        let region_of = |slice: usize| splits.partition_point(|split| &split[..] <= starts[slice]);
+        let segments_ahead = slice_size / self.segment_size();
+        RegionFiles::write(create, &self.options, self.max_file_size, splits.len() + 1, |files| {
+            let append = |slice, segment| files.append(region_of(slice), segment);
+            in_order(&workers.pool, starts.len(), segments_ahead, new_worker, append)
+        })
+    }
+
+    fn segment_size(&self) -> usize {
+        // Files are cut between segments.
+        SEGMENT_SIZE.min((self.max_file_size / 8).max(1) as usize)
+    }
+}
+
+/// One worker's buffers.
+struct SliceEncoder<'a> {
+    rows: &'a Rows<'a>,
+    encoder: Encoder,
+    /// By schema.
+    templates: Vec<Option<RowTemplate>>,
+    spans: Vec<Span>,
+    probe: Option<RowProbe>,
+    last_key: Vec<u8>,
+}
+
+impl<'a> SliceEncoder<'a> {
+    fn new(rows: &'a Rows<'a>) -> Self {
+        Self {
+            rows,
+            encoder: Encoder::new(&rows.options),
+            templates: rows.qualifiers.iter().map(|_| None).collect(),
+            spans: vec![Span::default(); rows.qualifiers.iter().map(Vec::len).max().unwrap_or(0)],
+            probe: rows.table.map(|table| table.probe(rows.family)),
+            last_key: Vec::new(),
+        }
+    }
+
+    fn encode(&mut self, start: &[u8], end: Option<&'a [u8]>, outlet: &Outlet<Segment, Error>) -> Result<()> {
+        let (rows, segment_size) = (self.rows, self.rows.segment_size());
+        let mut records = rows.sorted.range(start, end)?;
+        let (mut duplicates, mut bytes) = (0, 0);
+        self.last_key.clear();
+        while let Some(record) = records.next_record()? {
+            bytes += record.size() as u64;
+            if record.key() == self.last_key {
+                duplicates += 1;
+                continue;
+            }
+            record.key().clone_into(&mut self.last_key);
+            self.append_row(record.key(), record.padded_payload())?;
+            if self.encoder.pending_bytes() >= segment_size && !outlet.send(self.encoder.take_segment(false)?) {
+                break;
+            }
+        }
+        rows.duplicates.fetch_add(duplicates, Relaxed);
+        rows.progress.advance(bytes);
+        let _ = outlet.send(self.encoder.take_segment(true)?);
+        Ok(())
+    }
+
+    #[inline]
+    fn append_row(&mut self, key: &[u8], payload: &[u8]) -> Result<()> {
+        let (schema, packed) = split_payload(payload);
+        let (rows, qualifiers) = (self.rows, &self.rows.qualifiers[schema]);
+        let template = self.templates[schema].get_or_insert_with(|| {
+            RowTemplate::new(rows.family.as_bytes(), rows.timestamp, &qualifiers.iter().zip(0..).collect::<Vec<_>>())
+        });
+        let (record, spans) = (Record::unpack(packed, qualifiers.len()), &mut self.spans[..qualifiers.len()]);
+        record.locate(spans);
+        // Today's null clears yesterday's value, but only a row that may be there already pays for markers.
+        let clear_nulls = match &mut self.probe {
+            Some(probe) if spans.iter().any(|span| span.range().is_none()) => probe.may_contain(key)?,
+            _ => false,
+        };
+        Ok(self.encoder.append_row(template, key, record.values(), |column| spans[column].range(), clear_nulls)?)
+    }
+}

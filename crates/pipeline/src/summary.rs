@@ -1,0 +1,115 @@
+//! What a job did.
+
+use std::fmt;
+
+use hbulk_hfile::FileSummary;
+use serde::{Deserialize, Serialize};
+
+/// What became of the records: `read = loaded + duplicates + skipped + rejected`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    /// The records of the input.
+    pub read: u64,
+    /// Those that became rows.
+    pub loaded: u64,
+    /// Those that lost to a later one with the same key.
+    pub duplicates: u64,
+    /// Those left out on purpose.
+    pub skipped: u64,
+    /// Bad ones that were left out.
+    pub rejected: u64,
+}
+
+/// The outcome of a job that writes or loads files.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    /// What became of the records.
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// The load's number in the store, after a commit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_id: Option<u64>,
+    /// The timestamp of the cells, if this job chose it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timestamp: Option<i64>,
+    /// The regions of the table, with or without new rows.
+    pub regions: usize,
+    /// The HFiles.
+    pub files: usize,
+    /// Their cells, delete markers included.
+    pub cells: u64,
+    /// Their size.
+    pub bytes: u64,
+    /// The size of the sort's runs on disk.
+    pub spilled_bytes: u64,
+    /// What the user might not expect.
+    pub notes: Vec<Note>,
+}
+
+impl Summary {
+    pub(crate) fn add_file(&mut self, file: &FileSummary) {
+        self.files += 1;
+        self.cells += file.cells;
+        self.bytes += file.size;
+    }
+}
+
+/// Something that a job did or found, and that the user might not expect. It serializes as its text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// There was no store.
+    CreatedStore,
+    /// There was no such table.
+    CreatedTable,
+    /// The table had no such family.
+    CreatedFamily(String),
+    /// The table had other columns, but not these.
+    NewColumns(Vec<String>),
+    /// The table had rows but no recipe, and took this one.
+    AdoptedRecipe(String),
+    /// Regions were asked for, but the table has its own.
+    KeptRegions,
+    /// There were too few distinct keys for this many regions.
+    FewerRegions(usize),
+    /// So many inputs have text above the header; the first of them, and its header's line.
+    Titles(usize, String, u64),
+    /// The table has cells that are newer than some of those loaded.
+    OlderCells,
+    /// ZSTD was written in the default layout, which not every cluster reads.
+    ZstdLayout,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CreatedStore => write!(f, "created the store"),
+            Self::CreatedTable => write!(f, "created the table"),
+            Self::CreatedFamily(family) => write!(f, "created the family {family}"),
+            Self::NewColumns(names) => write!(f, "created the columns {names:?}"),
+            Self::AdoptedRecipe(recipe) => write!(f, "the table had no key recipe, and now has `{recipe}`"),
+            Self::KeptRegions => write!(f, "the table keeps its regions: settings for them apply to a new table"),
+            Self::FewerRegions(asked) => write!(f, "the keys are too few for {asked} regions"),
+            Self::Titles(1, input, line) => {
+                write!(f, "{input}: the header is on line {line}; the text above is not data")
+            }
+            Self::Titles(count, input, line) => {
+                write!(
+                    f,
+                    "{count} files have text above the header, which is not data; in {input} it is on line {line}"
+                )
+            }
+            Self::OlderCells => write!(f, "the table has newer cells than these files: the newer of two cells is read"),
+            Self::ZstdLayout => write!(
+                f,
+                "these files need a cluster that uses HBase's own ZstdCodec; for Hadoop's native codec, which is \
+                 HBase's default, give --zstd-layout hadoop"
+            ),
+        }
+    }
+}
+
+impl Serialize for Note {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
