@@ -1,0 +1,58 @@
+//! Imports that are killed, and imports that run side by side.
+
+use std::process::Stdio;
+use std::time::Instant;
+
+use crate::{Folder, KEY, succeeded};
+
+#[test]
+fn a_killed_import_is_all_in_or_all_out_and_its_files_are_collected() {
+    let folder = Folder::new();
+    let import = format!("import in.csv {KEY} --table t --regions 100");
+    let generate =
+        |day: u64| folder.run(&format!("gen --rows 10000 --duplicates 0 --first-id {day}00000 --out in.csv"));
+    generate(1);
+    let start = Instant::now();
+    folder.run(&import);
+    let (whole, mut rng) = (start.elapsed(), fastrand::Rng::with_seed(1));
+
+    let (mut rows, mut killed_with_files) = (10_000, 0);
+    for day in 2..200 {
+        generate(day);
+        let mut child = folder.command(&import).stdout(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(whole.mul_f64(1.2 * rng.f64()));
+        child.kill().unwrap();
+        let finished = child.wait().unwrap().success();
+
+        let now: u64 = folder.run("count t").trim().parse().unwrap();
+        assert!(now == rows + 10_000 || now == rows && !finished, "day {day}: {rows} rows became {now}");
+        rows = now;
+        let hfiles =
+            folder.files("hbulk-store").into_keys().filter(|path| path.extension().is_some_and(|e| e == "hfile"));
+        let strays = hfiles.count() as u64 - rows / 100;
+        assert!(strays <= 100, "day {day}: {strays} stray files");
+        killed_with_files += u32::from(strays > 0);
+        if killed_with_files >= 5 && day > 20 {
+            break;
+        }
+    }
+    assert!(killed_with_files >= 5, "too few kills came while files were being written");
+    folder.run(&import);
+    let verified = folder.command("verify").output().unwrap();
+    assert!(verified.status.success() && verified.stderr.is_empty(), "{verified:?}");
+}
+
+#[test]
+fn imports_at_once_into_a_new_store_all_land() {
+    let folder = Folder::new();
+    let start = |day: u64| {
+        folder.run(&format!("gen --rows 2000 --duplicates 0 --first-id {day}00000 --out {day}.csv"));
+        folder.command(&format!("import {day}.csv {KEY} --table t{}", day % 2))
+    };
+    let mut commands: Vec<_> = (1..=6).map(start).collect();
+    let spawn =
+        |command: &mut std::process::Command| command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let running: Vec<_> = commands.iter_mut().map(spawn).collect();
+    running.into_iter().for_each(|child| _ = succeeded(child.wait_with_output().unwrap()));
+    assert_eq!([folder.run("count t0"), folder.run("count t1")], ["6000\n", "6000\n"]);
+}
