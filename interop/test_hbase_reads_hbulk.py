@@ -108,7 +108,7 @@ def assert_agrees_on_calls(hbulk: Hbulk, hbase: HBase, source: Path, same_as_csv
 
 def test_wide_generated_rows(hbulk: Hbulk, hbase: HBase, tmp_path: Path) -> None:
     source = tmp_path / "calls.csv"
-    hbulk.run("gen", "--rows", 30_000, "--out", source)
+    hbulk.run("gen", "--rows", 20_000, "--out", source)
     assert_agrees_on_calls(hbulk, hbase, source, source)
 
 

@@ -39,7 +39,10 @@ def assert_format(hbase: HBase, file: Path, form: Format) -> None:
     if form.bloom == "none":
         assert found["bloom_chunks"] == "0", "a Bloom filter that was not asked for"
         return
-    present = [line.rsplit("\t", 3)[0] for line in hbase.read(file)]
+    cells = hbase.read(file)
+    if form.bloom == "row":
+        cells = [lines[0] for _, lines in by_row(cells)]
+    present = [line.rsplit("\t", 3)[0] for line in cells]
     assert hbase.bloom_passes(file, present) == len(present), "the Bloom filter rejects a key that is there"
     rows = sorted(set(field(present, "row")))[:_MOST_GETS]
     absent = [f"{rows[number % len(rows)]}?{number}\t{FAMILY}:id" for number in range(_MOST_GETS)]

@@ -45,13 +45,18 @@ def history_cells(rows: int, seed: int = 1) -> list[str]:
     """Several versions of each column under all four kinds of delete marker. Two seeds share no put's timestamp."""
     random = Random(seed)
     times = [TIMESTAMP - step * 10 - seed for step in (0, 1, 30, 70_000, 2**31)]
-    cells = []
+    cells: list[str] = []
     for number in range(rows):
         row = b"%03d" % number + Random(number).randbytes(number % 4)
-        for kind in ("DeleteFamily", "DeleteFamilyVersion"):
-            if random.random() < 0.1:
-                cells.append(cell(row, b"", b"", random.choice(times), kind))
-        for qualifier in (b"", b"a", b"ab", b"name", b"\xff\x00"):
+        qualifiers = [b"a", b"ab", b"name", b"\xff\x00"]
+        # Family markers sort among the versions of the empty qualifier, and HBase can skip them along with old
+        # versions, so that its scan and its get disagree. No row here has both.
+        if number % 3:
+            qualifiers.append(b"")
+        else:
+            kinds = random.sample(["DeleteFamily", "DeleteFamilyVersion"], random.randrange(3))
+            cells += [cell(row, b"", b"", random.choice(times), kind) for kind in kinds]
+        for qualifier in qualifiers:
             for time in random.sample(times, random.randrange(4)):
                 cells.append(cell(row, qualifier, random.choice([*_WORDS, str(time)]).encode(), time))
             for kind in ("Delete", "DeleteColumn"):
