@@ -71,7 +71,7 @@ fn with_hbulk(rows: &[Row<'_>], memory: usize) -> Result<Digest> {
         Result::Ok(())
     })?;
     let sorted = sorter.finish()?;
-    let cuts = sorted.cut(4 * threads);
+    let cuts = sorted.rough_cuts(4 * threads);
     let slice = |at: usize| {
         let start = at.checked_sub(1).map_or(&[][..], |before| &cuts[before]);
         let (mut records, mut digest) = (sorted.range(start, cuts.get(at).map(Vec::as_slice))?, Digest::default());

@@ -59,7 +59,7 @@ impl Regions {
         let by_size = || (input.bytes.div_ceil(self.max_file_size() / 2) as usize).clamp(1, MAX_REGIONS);
         let count = self.count.unwrap_or_else(by_size);
         match self.algorithm {
-            Algorithm::Sample => Ok(input.sorted.cut(count)),
+            Algorithm::Sample => Ok(input.sorted.even_cuts(count)?),
             _ => self.even(count, Some(recipe), input.sorted.bounds()),
         }
     }

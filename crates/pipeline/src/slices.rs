@@ -46,11 +46,11 @@ impl Rows<'_> {
         create: CreateFile<'_, Id>,
     ) -> Result<Vec<(Id, FileSummary)>> {
         let (sorted, threads) = (self.sorted, workers.threads());
-        self.progress.begin(Stage::Write, Some(sorted.bytes()));
+        self.progress.begin(Stage::Write, Some(sorted.weight()));
         let affordable = MIN_SLICE + sorted.free_memory() / (2 * threads);
         let slice_size = sorted.efficient_range().max(2 * MIN_SLICE).min(affordable);
-        let shared_out = (sorted.bytes() as usize / (4 * threads)).max(SMALLEST_SLICE);
-        let cuts = sorted.cut(sorted.bytes() as usize / slice_size.min(shared_out) + 1);
+        let shared_out = (sorted.weight() as usize / (4 * threads)).max(SMALLEST_SLICE);
+        let cuts = sorted.rough_cuts(sorted.weight() as usize / slice_size.min(shared_out) + 1);
         let starts: Vec<&[u8]> =
             [&[][..]].into_iter().chain(cuts.iter().merge(splits).dedup().map(Vec::as_slice)).collect();
 
@@ -101,7 +101,7 @@ impl<'a> SliceEncoder<'a> {
         let (mut duplicates, mut bytes) = (0, 0);
         self.last_key.clear();
         while let Some(record) = records.next_record()? {
-            bytes += record.size() as u64;
+            bytes += record.weight();
             if record.key() == self.last_key {
                 duplicates += 1;
                 continue;

@@ -156,7 +156,10 @@ impl Sink for Keyer<'_> {
         })?;
         self.bytes += (self.key.len() + values.len()) as u64;
         let payload = [&self.schema_id, head, values];
-        let kept = if self.job.keep == Keep::Rows { &payload[..] } else { &[] };
-        self.writer.push(&self.key, !order, kept).map_err(|error| Refusal::Failed(error.into()))
+        let pushed = match self.job.keep {
+            Keep::Keys => self.writer.push_key(&self.key, !order, &payload),
+            Keep::Rows => self.writer.push(&self.key, !order, &payload),
+        };
+        pushed.map_err(|error| Refusal::Failed(error.into()))
     }
 }

@@ -3,7 +3,7 @@
 use memmap2::MmapMut;
 
 use crate::budget::Claim;
-use crate::record::{self, Record, SLACK, common_prefix};
+use crate::record::{self, NewRecord, Record, SLACK, WEIGHT_BITS, WEIGHT_UNIT, common_prefix};
 use crate::{Error, Result};
 
 /// A huge page: a fault, and a miss in the address cache, for every 4 KiB would cost as much as the parsing.
@@ -11,8 +11,6 @@ const LARGE_PAGE: usize = 1 << OFFSET_BITS;
 const SMALL_PAGE: usize = 128 << 10;
 
 const OFFSET_BITS: u32 = 21;
-const SIZE_BITS: u32 = 21;
-const SIZE_UNIT: usize = 32;
 
 /// How many records ahead a reader asks for memory.
 const LOOK_AHEAD: usize = 8;
@@ -22,16 +20,16 @@ const SMALL_TIE: usize = 12;
 /// What is sorted in place of a record.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
+    /// What it is sorted by. Once the arena is sorted, the weight of this record and all before it.
     prefix: u64,
-    /// Page, offset and rough size, from the top bit down.
+    /// Page, offset and weight, from the top bit down.
     place: u64,
 }
 
 impl Entry {
-    /// The record's size, rounded up.
     #[inline]
-    pub(crate) fn size(self) -> usize {
-        (self.place & ((1 << SIZE_BITS) - 1)) as usize * SIZE_UNIT
+    fn weight(self) -> u64 {
+        (self.place & ((1 << WEIGHT_BITS) - 1)) * WEIGHT_UNIT
     }
 }
 
@@ -56,7 +54,7 @@ struct Pages(Vec<MmapMut>);
 impl Pages {
     #[inline]
     fn from(&self, entry: Entry) -> &[u8] {
-        let place = (entry.place >> SIZE_BITS) as usize;
+        let place = (entry.place >> WEIGHT_BITS) as usize;
         &self.0[place >> OFFSET_BITS][place & (LARGE_PAGE - 1)..]
     }
 
@@ -82,6 +80,11 @@ impl Arena {
         self.bytes
     }
 
+    /// The weight of the first `count` records of a sorted arena.
+    pub(crate) fn weight_of(&self, count: usize) -> u64 {
+        count.checked_sub(1).map_or(0, |last| self.entries[last].prefix)
+    }
+
     #[inline]
     pub(crate) fn record(&self, entry: Entry) -> Record<'_> {
         self.pages.record(entry)
@@ -92,15 +95,15 @@ impl Arena {
     pub(crate) fn first_record(&self, entries: &[Entry]) -> Option<Record<'_>> {
         if let Some(&ahead) = entries.get(LOOK_AHEAD) {
             let bytes = self.pages.from(ahead);
-            record::prefetch(&bytes[..bytes.len().min(ahead.size() + SLACK)]);
+            record::prefetch(&bytes[..bytes.len().min(ahead.weight() as usize + SLACK)]);
         }
         entries.first().map(|&entry| self.record(entry))
     }
 
     /// Stores a record, or says that the budget has no room. An empty arena takes any.
     #[inline]
-    pub(crate) fn push(&mut self, key: &[u8], rank: u64, payload: &[&[u8]]) -> Result<bool> {
-        let size = record::size(key, payload)?;
+    pub(crate) fn push(&mut self, new: &NewRecord<'_>) -> Result<bool> {
+        let (key, size) = (new.key, new.size);
         if self.entries.len() == self.entries.capacity() && !self.grow_entries() {
             return Ok(false);
         }
@@ -109,9 +112,8 @@ impl Arena {
             return Ok(false);
         }
         let page = self.pages.0.len() - 1;
-        record::write(&mut self.pages.0[page][self.filled..][..size], key, rank, payload);
-        let units = size.div_ceil(SIZE_UNIT).min((1 << SIZE_BITS) - 1);
-        let place = ((page << OFFSET_BITS | self.filled) as u64) << SIZE_BITS | units as u64;
+        new.write(&mut self.pages.0[page][self.filled..][..size]);
+        let place = ((page << OFFSET_BITS | self.filled) as u64) << WEIGHT_BITS | (new.weight / WEIGHT_UNIT);
         self.entries.push(Entry { prefix: record::prefix(key, key.len()), place });
         self.filled += size;
         self.bytes += size as u64;
@@ -201,6 +203,11 @@ impl Arena {
                     unsorted.push(tie);
                 }
             }
+        }
+        let mut weight = 0;
+        for entry in &mut self.entries {
+            weight += entry.weight();
+            entry.prefix = weight;
         }
     }
 }

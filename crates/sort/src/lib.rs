@@ -21,6 +21,7 @@
 
 mod arena;
 mod budget;
+mod cuts;
 mod merge;
 mod record;
 mod run;
@@ -54,7 +55,7 @@ pub enum Error {
     /// The system has less memory than the budget.
     #[error("cannot get memory for the sort: {0}")]
     Memory(io::Error),
-    /// A key is longer than 65,535 bytes, or a payload than 1 GiB.
+    /// A key is longer than 65,535 bytes, or a record than 1 GiB.
     #[error("a record is too large to sort")]
     TooLarge,
 }

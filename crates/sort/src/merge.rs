@@ -52,7 +52,7 @@ impl Source<'_> {
     fn skip_record(&mut self) {
         match self {
             Self::Memory { entries, .. } => *entries = &entries[1..],
-            Self::Disk(disk) => disk.unread.start += Record::at(&disk.block[disk.unread.start..]).size(),
+            Self::Disk(disk) => disk.unread.start += Record::at(&disk.block[disk.unread.start..]).encoded().len(),
         }
     }
 
@@ -80,16 +80,26 @@ pub struct Merge<'a> {
     /// The length of the start that all keys of the range share.
     shared: usize,
     started: bool,
+    /// The weight of all records below the range.
+    pub(crate) weight_before: u64,
     stored: Vec<u8>,
 }
 
 impl<'a> Merge<'a> {
     pub(crate) fn new(arenas: &'a [Arena], runs: &'a [Run], start: &[u8], end: Option<&'a [u8]>) -> Result<Self> {
-        let mut merge = Self { sources: Vec::new(), tree: Vec::new(), shared: 0, started: false, stored: Vec::new() };
+        let mut merge = Self {
+            sources: Vec::new(),
+            tree: Vec::new(),
+            shared: 0,
+            started: false,
+            weight_before: 0,
+            stored: Vec::new(),
+        };
         let mut last_key: &[u8] = &[];
         for arena in arenas {
             let before = |key: &[u8]| arena.entries().partition_point(|&entry| arena.record(entry).key() < key);
             let range = before(start)..end.map_or(arena.entries().len(), before);
+            merge.weight_before += arena.weight_of(range.start);
             if let Some(entries @ [.., last]) = arena.entries().get(range) {
                 last_key = last_key.max(arena.record(*last).key());
                 merge.sources.push(Source::Memory { arena, entries });
@@ -97,6 +107,7 @@ impl<'a> Merge<'a> {
         }
         for run in runs {
             let blocks = run.blocks_between(start, end);
+            merge.weight_before += run.weight_of(blocks.start);
             let mut source = Source::Disk(DiskSource { run, blocks, end, block: Vec::new(), unread: 0..0 });
             while let Some(record) = source.settle(&mut merge.stored)? {
                 if record.key() >= start {
@@ -104,6 +115,7 @@ impl<'a> Merge<'a> {
                     merge.sources.push(source);
                     break;
                 }
+                merge.weight_before += record.weight();
                 source.skip_record();
             }
         }

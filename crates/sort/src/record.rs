@@ -1,15 +1,19 @@
 //! A record's bytes, which are the same in memory and in a run.
 //!
 //! ```text
-//! record = u16 key length | u32 payload length | u64 rank | key | payload      (little-endian)
+//! record = u16 key length | u32 payload length | u32 weight | u64 rank | key | payload      (little-endian)
 //! ```
 
 use std::cmp::Ordering;
 
 use crate::{Error, Result};
 
-const HEADER: usize = 14;
-const MAX_PAYLOAD: usize = 1 << 30;
+const HEADER: usize = 18;
+const MAX_SIZE: usize = 1 << 30;
+
+/// Weights are multiples of this, below 2 to the power of [`WEIGHT_BITS`] of them, so that an entry can hold one.
+pub(crate) const WEIGHT_UNIT: u64 = 32;
+pub(crate) const WEIGHT_BITS: u32 = 21;
 
 /// The bytes that every buffer of records keeps after its last one, so that readers may copy in fixed sizes.
 pub(crate) const SLACK: usize = 64;
@@ -41,7 +45,7 @@ impl<'a> Record<'a> {
     /// What orders the records of one key.
     #[inline]
     pub fn rank(&self) -> u64 {
-        self.bytes[6..].first_chunk().map_or(0, |rank| u64::from_le_bytes(*rank))
+        self.bytes[10..].first_chunk().map_or(0, |rank| u64::from_le_bytes(*rank))
     }
 
     /// The payload.
@@ -56,10 +60,10 @@ impl<'a> Record<'a> {
         &self.bytes[self.key_end..self.end + SLACK]
     }
 
-    /// Its part of [`Sorted::bytes`](crate::Sorted::bytes).
+    /// About its size with its payload, kept or not: its part of [`Sorted::weight`](crate::Sorted::weight).
     #[inline]
-    pub fn size(&self) -> usize {
-        self.end
+    pub fn weight(&self) -> u64 {
+        self.bytes[6..].first_chunk().map_or(0, |weight| u32::from_le_bytes(*weight).into())
     }
 
     #[inline]
@@ -80,29 +84,49 @@ impl<'a> Record<'a> {
     }
 }
 
-/// The size of a record with this key and payload.
-#[inline]
-pub(crate) fn size(key: &[u8], payload: &[&[u8]]) -> Result<usize> {
-    let payload: usize = payload.iter().map(|part| part.len()).sum();
-    if key.len() > usize::from(u16::MAX) || payload > MAX_PAYLOAD {
-        return Err(Error::TooLarge);
-    }
-    Ok(HEADER + key.len() + payload)
+/// A record that is yet to be stored.
+#[derive(Clone, Copy)]
+pub(crate) struct NewRecord<'a> {
+    pub(crate) key: &'a [u8],
+    rank: u64,
+    payload: &'a [&'a [u8]],
+    /// The bytes that it takes.
+    pub(crate) size: usize,
+    pub(crate) weight: u64,
 }
 
-/// Writes a record into exactly its [`size`].
-#[inline]
-pub(crate) fn write(out: &mut [u8], key: &[u8], rank: u64, payload: &[&[u8]]) {
-    let (header, rest) = out.split_at_mut(HEADER);
-    let (key_out, mut rest) = rest.split_at_mut(key.len());
-    header[..2].copy_from_slice(&(key.len() as u16).to_le_bytes());
-    header[2..6].copy_from_slice(&(rest.len() as u32).to_le_bytes());
-    header[6..].copy_from_slice(&rank.to_le_bytes());
-    key_out.copy_from_slice(key);
-    for part in payload {
-        let (now, later) = rest.split_at_mut(part.len());
-        now.copy_from_slice(part);
-        rest = later;
+impl<'a> NewRecord<'a> {
+    #[inline]
+    pub(crate) fn new(key: &'a [u8], rank: u64, payload: &'a [&'a [u8]]) -> Result<Self> {
+        let size = HEADER + key.len() + payload.iter().map(|part| part.len()).sum::<usize>();
+        if key.len() > usize::from(u16::MAX) || size > MAX_SIZE {
+            return Err(Error::TooLarge);
+        }
+        let weight = (size as u64).div_ceil(WEIGHT_UNIT).min((1 << WEIGHT_BITS) - 1) * WEIGHT_UNIT;
+        Ok(Self { key, rank, payload, size, weight })
+    }
+
+    /// It keeps its weight.
+    #[inline]
+    pub(crate) fn without_payload(self) -> Self {
+        Self { payload: &[], size: HEADER + self.key.len(), ..self }
+    }
+
+    /// Writes it into exactly its size.
+    #[inline]
+    pub(crate) fn write(&self, out: &mut [u8]) {
+        let (header, rest) = out.split_at_mut(HEADER);
+        let (key, mut rest) = rest.split_at_mut(self.key.len());
+        header[..2].copy_from_slice(&(key.len() as u16).to_le_bytes());
+        header[2..6].copy_from_slice(&(rest.len() as u32).to_le_bytes());
+        header[6..10].copy_from_slice(&(self.weight as u32).to_le_bytes());
+        header[10..].copy_from_slice(&self.rank.to_le_bytes());
+        key.copy_from_slice(self.key);
+        for part in self.payload {
+            let (now, later) = rest.split_at_mut(part.len());
+            now.copy_from_slice(part);
+            rest = later;
+        }
     }
 }
 

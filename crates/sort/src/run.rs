@@ -32,6 +32,8 @@ struct Block {
     key_end: u32,
     plain_size: u32,
     file_end: u64,
+    /// Of its records and all before them.
+    weight: u64,
 }
 
 #[derive(Debug)]
@@ -43,6 +45,7 @@ pub(crate) struct Run {
     pub(crate) last_key: Vec<u8>,
     /// The size of all records.
     pub(crate) bytes: u64,
+    pub(crate) records: u64,
     pub(crate) largest_block: usize,
     claim: Claim,
 }
@@ -70,14 +73,15 @@ impl Run {
         &self.keys[start as usize..self.blocks[block].key_end as usize]
     }
 
-    pub(crate) fn plain_size(&self, block: usize) -> usize {
-        self.blocks[block].plain_size as usize
+    /// The weight of the first `count` blocks.
+    pub(crate) fn weight_of(&self, count: usize) -> u64 {
+        count.checked_sub(1).map_or(0, |last| self.blocks[last].weight)
     }
 
     /// The blocks that may hold keys from `start` up to, but not including, `end`.
     pub(crate) fn blocks_between(&self, start: &[u8], end: Option<&[u8]>) -> Range<usize> {
         if start > &self.last_key[..] {
-            return 0..0;
+            return self.blocks()..self.blocks();
         }
         let starting_before = |key: &[u8]| {
             let (mut low, mut high) = (0, self.blocks());
@@ -94,7 +98,7 @@ impl Run {
     pub(crate) fn read(&self, block: usize, stored: &mut Vec<u8>, plain: &mut Vec<u8>) -> Result<usize> {
         let start = block.checked_sub(1).map_or(0, |before| self.blocks[before].file_end);
         let stored = at_least(stored, (self.blocks[block].file_end - start) as usize);
-        let size = self.plain_size(block);
+        let size = self.blocks[block].plain_size as usize;
         let read = self.file.read_exact_at(stored, start).and_then(|()| {
             let (checksum, compressed) = stored.split_at(CHECKSUM);
             let intact = checksum == crc_fast::crc32_iscsi(compressed).to_le_bytes()
@@ -119,6 +123,7 @@ pub(crate) struct RunWriter {
     block_size: usize,
     block: Vec<u8>,
     last_record: usize,
+    weight: u64,
     stored: Vec<u8>,
     stored_len: usize,
 }
@@ -129,10 +134,21 @@ impl RunWriter {
         let file = tempfile::tempfile_in(dir).map_err(|cause| write_error(dir, cause))?;
         let (blocks, keys, last_key) = Default::default();
         Ok(Self {
-            run: Run { file, dir: dir.to_owned(), blocks, keys, last_key, bytes: 0, largest_block: 0, claim },
+            run: Run {
+                file,
+                dir: dir.to_owned(),
+                blocks,
+                keys,
+                last_key,
+                bytes: 0,
+                records: 0,
+                largest_block: 0,
+                claim,
+            },
             block_size: ((bytes / TARGET_BLOCKS) as usize).clamp(MIN_BLOCK, MAX_BLOCK),
             block: Vec::new(),
             last_record: 0,
+            weight: 0,
             stored: Vec::new(),
             stored_len: 0,
         })
@@ -144,6 +160,8 @@ impl RunWriter {
             self.end_block(WRITE_SIZE)?;
         }
         self.last_record = self.block.len();
+        self.weight += record.weight();
+        self.run.records += 1;
         self.block.extend_from_slice(record.encoded());
         Ok(())
     }
@@ -175,6 +193,7 @@ impl RunWriter {
             key_end: u32::try_from(run.keys.len()).map_err(|_| Error::TooLarge)?,
             plain_size: self.block.len() as u32,
             file_end: run.size_on_disk() + (CHECKSUM + len) as u64,
+            weight: self.weight,
         });
         run.bytes += self.block.len() as u64;
         run.largest_block = run.largest_block.max(self.block.len());
@@ -196,13 +215,14 @@ fn write_error(dir: &Path, cause: io::Error) -> Error {
 mod tests {
     use super::*;
     use crate::budget::Budget;
-    use crate::record;
+    use crate::record::NewRecord;
 
     #[test]
     fn a_flipped_or_missing_byte_is_an_error() {
         let mut writer = RunWriter::create(&std::env::temp_dir(), 0, Claim::new(&Budget::new(0))).unwrap();
-        let mut bytes = vec![0; record::size(b"key", &[b"payload"]).unwrap()];
-        record::write(&mut bytes, b"key", 1, &[b"payload"]);
+        let record = NewRecord::new(b"key", 1, &[b"payload"]).unwrap();
+        let mut bytes = vec![0; record.size];
+        record.write(&mut bytes);
         writer.push(Record::at(&bytes)).unwrap();
         let run = writer.finish().unwrap();
         let read = || run.read(0, &mut Vec::new(), &mut Vec::new());

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::arena::Arena;
 use crate::budget::{Budget, Claim};
+use crate::record::NewRecord;
 use crate::run::{Run, RunWriter};
 use crate::sorted::{self, Sorted};
 use crate::{Merge, Result};
@@ -125,10 +126,13 @@ impl SortWriter<'_> {
     /// Adds a record, whose payload is the parts joined.
     #[inline]
     pub fn push(&mut self, key: &[u8], rank: u64, payload: &[&[u8]]) -> Result<()> {
-        while !self.arena.push(key, rank, payload)? {
-            self.make_room()?;
-        }
-        Ok(())
+        self.store(&NewRecord::new(key, rank, payload)?)
+    }
+
+    /// Adds a record without its payload. The records are cut into parts as if it were there.
+    #[inline]
+    pub fn push_key(&mut self, key: &[u8], rank: u64, payload: &[&[u8]]) -> Result<()> {
+        self.store(&NewRecord::new(key, rank, payload)?.without_payload())
     }
 
     /// Hands the records to the sorter.
@@ -137,6 +141,14 @@ impl SortWriter<'_> {
             self.arena.trim();
             lock(&self.sorter.arenas).push(self.arena);
         }
+    }
+
+    #[inline]
+    fn store(&mut self, record: &NewRecord<'_>) -> Result<()> {
+        while !self.arena.push(record)? {
+            self.make_room()?;
+        }
+        Ok(())
     }
 
     #[cold]

@@ -70,9 +70,17 @@ fn any_budget_and_any_cuts_give_the_same_order() {
         items.sort();
         assert_eq!(sorted.bounds(), items.first().zip(items.last()).map(|(a, b)| (&a.0[..], &b.0[..])), "seed {seed}");
 
-        let even = ranges(&sorted, &sorted.cut(rng.usize(1..40)));
-        assert!(items.is_empty() || even.iter().all(|range| !range.is_empty()), "seed {seed}");
-        assert!(even.concat() == items, "seed {seed}");
+        let parts = rng.usize(1..40);
+        let even = sorted.even_cuts(parts).unwrap();
+        assert_eq!(even, sort(&items, 64 << 20, 1).even_cuts(parts).unwrap(), "seed {seed}");
+        for cuts in [even, sorted.rough_cuts(parts)] {
+            let cut = ranges(&sorted, &cuts);
+            assert!(
+                cut.len() <= parts && (items.is_empty() || cut.iter().all(|range| !range.is_empty())),
+                "seed {seed}"
+            );
+            assert!(cut.concat() == items, "seed {seed}");
+        }
 
         let mut cuts: Vec<_> = (0..20).map(|at| random_key(&mut rng, shape, at * 1000)).collect();
         cuts.sort();
@@ -92,8 +100,8 @@ fn records_that_fit_never_touch_the_disk() {
     let mut writer = sorter.writer();
     let items = random_items(200_000);
     let failed_at = items.iter().position(|(key, rank, payload)| writer.push(key, *rank, &[payload]).is_err());
-    // One writer may use the shares of the others. A record takes 122 bytes and its entry 16.
-    assert!((110_000..122_000).contains(&failed_at.unwrap()), "{failed_at:?}");
+    // One writer may use the shares of the others. A record takes 126 bytes and its entry 16.
+    assert!((110_000..118_200).contains(&failed_at.unwrap()), "{failed_at:?}");
 }
 
 #[test]
@@ -110,9 +118,11 @@ fn cuts_are_even() {
     for (memory, spills) in [(256 << 20, false), (8 << 20, true)] {
         let sorted = sort(&items, memory, 2);
         assert_eq!(sorted.spilled_bytes() > 0, spills);
-        let sizes: Vec<usize> = ranges(&sorted, &sorted.cut(50)).iter().map(Vec::len).collect();
-        assert!(sizes.len() == 50 && sizes.iter().all(|size| (3600..4400).contains(size)), "{sizes:?}");
+        let sizes = |cuts: Vec<_>| ranges(&sorted, &cuts).iter().map(Vec::len).collect::<Vec<_>>();
+        let (even, rough) = (sizes(sorted.even_cuts(50).unwrap()), sizes(sorted.rough_cuts(50)));
+        assert!(even.len() == 50 && even.iter().all(|size| (3990..4010).contains(size)), "{even:?}");
+        assert!(rough.len() > 45 && rough.iter().all(|&size| size < 5000), "{rough:?}");
     }
-    assert_eq!(sort(&items[..100], 1 << 20, 2).cut(100).len(), 99);
-    assert_eq!(sort(&items[..100], 1 << 20, 2).cut(1000).len(), 99);
+    assert_eq!(sort(&items[..100], 1 << 20, 2).even_cuts(100).unwrap().len(), 99);
+    assert_eq!(sort(&items[..100], 1 << 20, 2).even_cuts(1000).unwrap().len(), 99);
 }
