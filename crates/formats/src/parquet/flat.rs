@@ -1,0 +1,164 @@
+//! Reads a column that is not nested, page by page.
+
+use parquet::basic::Encoding;
+use parquet::column::page::{Page, PageReader};
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::serialized_reader::SerializedPageReader;
+use parquet::schema::types::ColumnDescPtr;
+
+use super::dictionary::Dictionary;
+use super::fault::{Fault, contain};
+use super::runs::{Runs, low_bits};
+use super::source::Source;
+use super::spelling::{Kind, Spelling};
+use super::values::{Values, split_byte_array};
+use crate::record::{BLOCK_ROWS, RecordBlock};
+
+pub(super) struct FlatReader {
+    spelling: Spelling,
+    dictionary: Option<Dictionary>,
+    page: Option<DataPage>,
+    /// The rows of the row group that come after `page`.
+    later_rows: usize,
+    column: ColumnDescPtr,
+    pages: SerializedPageReader<Source>,
+}
+
+struct DataPage {
+    rows: usize,
+    /// A bit for each row that has a value, unless all must have one.
+    present: Option<Runs>,
+    values: Values,
+}
+
+impl DataPage {
+    /// Takes from 1 to 64 rows, and gives a bit for each that has a value.
+    #[inline]
+    fn take_rows(&mut self, rows: usize) -> Result<u64, Fault> {
+        self.rows -= rows;
+        self.present.as_mut().map_or(Ok(low_bits(rows)), |present| present.read_mask(rows))
+    }
+}
+
+impl FlatReader {
+    /// Starts at row `first` of the chunk, whose number of values has been checked against its row group.
+    pub(super) fn new(
+        source: &Source,
+        chunk: &ColumnChunkMetaData,
+        spelling: Spelling,
+        first: usize,
+    ) -> Result<Self, Fault> {
+        let mut reader = Self {
+            spelling,
+            dictionary: (spelling.kind == Kind::Boolean).then(Dictionary::booleans),
+            page: None,
+            later_rows: chunk.num_values() as usize,
+            column: chunk.column_descr_ptr(),
+            pages: contain(|| Ok(source.pages(chunk)?))?,
+        };
+        let mut to_skip = contain(|| reader.skip_pages(first))?;
+        while to_skip > 0 {
+            let page = reader.page()?;
+            let rows = to_skip.min(page.rows).min(BLOCK_ROWS);
+            let count = page.take_rows(rows)?.count_ones();
+            page.values.skip(spelling, count as usize)?;
+            to_skip -= rows;
+        }
+        Ok(reader)
+    }
+
+    /// Passes the pages that lie wholly in the first `rows` rows without reading them, and gives the rows left.
+    fn skip_pages(&mut self, mut rows: usize) -> Result<usize, Fault> {
+        while rows > 0 {
+            let page = self.pages.peek_next_page()?.ok_or_else(Fault::short_column)?;
+            let page_rows = if page.is_dict { 0 } else { page.num_levels.unwrap_or(usize::MAX) };
+            if page_rows > rows {
+                break;
+            }
+            self.pages.skip_next_page()?;
+            rows -= page_rows;
+            self.later_rows -= page_rows;
+        }
+        Ok(rows)
+    }
+
+    /// How many rows can be written at once: at least one.
+    #[inline]
+    pub(super) fn ready_rows(&mut self) -> Result<usize, Fault> {
+        Ok(self.page()?.rows)
+    }
+
+    /// Writes the next `rows` rows, which are ready, as a column of the block.
+    #[inline]
+    pub(super) fn write(&mut self, rows: usize, block: &mut RecordBlock, column: usize) -> Result<(), Fault> {
+        let page = self.page.as_mut().ok_or_else(Fault::short_column)?;
+        match page.take_rows(rows)? {
+            0 => Ok(()),
+            present => {
+                let (count, cells) = (present.count_ones() as usize, block.column(column, present));
+                page.values.write(self.spelling, self.dictionary.as_ref(), count, cells)
+            }
+        }
+    }
+
+    #[inline]
+    fn page(&mut self) -> Result<&mut DataPage, Fault> {
+        while self.page.as_ref().is_none_or(|page| page.rows == 0) {
+            self.next_page()?;
+        }
+        self.page.as_mut().ok_or_else(Fault::short_column)
+    }
+
+    fn next_page(&mut self) -> Result<(), Fault> {
+        // Frees the old page before the new one is allocated.
+        self.page = None;
+        let page = contain(|| Ok(self.pages.get_next_page()?))?.ok_or_else(Fault::short_column)?;
+        let (rows, encoding, optional) = (page.num_values() as usize, page.encoding(), self.column.max_def_level() > 0);
+        let (levels, values) = match page {
+            Page::DictionaryPage { .. } => return self.set_dictionary(&page),
+            Page::DataPage { buf, .. } if !optional => (None, buf),
+            Page::DataPage { mut buf, def_level_encoding: Encoding::RLE, .. } => {
+                (Some(split_byte_array(&mut buf)?), buf)
+            }
+            Page::DataPage { def_level_encoding, .. } => {
+                return Err(Fault::Damaged(format!(
+                    "nulls are encoded as {def_level_encoding}, which is not supported"
+                )));
+            }
+            Page::DataPageV2 { buf, rep_levels_byte_len, def_levels_byte_len, .. } => {
+                let start = rep_levels_byte_len as usize;
+                let end = start + def_levels_byte_len as usize;
+                if end > buf.len() {
+                    return Err(Fault::short_page());
+                }
+                (optional.then(|| buf.slice(start..end)), buf.slice(end..))
+            }
+        };
+        self.later_rows =
+            self.later_rows.checked_sub(rows).ok_or_else(|| Fault::damaged("the column has too many rows"))?;
+        // A reader that starts in the middle reads the dictionary only if it comes to need it.
+        if matches!(encoding, Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY)
+            && let Some(dictionary) = contain(|| Ok(self.pages.take_deferred_dictionary()?))?
+        {
+            self.set_dictionary(&dictionary)?;
+        }
+        let present = levels.map(|levels| Runs::new(levels, 1));
+        let count = || present.clone().map_or(Ok(rows), |present| count_ones(present, rows));
+        let values = Values::new(&self.column, self.spelling, encoding, values, count)?;
+        self.page = Some(DataPage { rows, present, values });
+        Ok(())
+    }
+
+    fn set_dictionary(&mut self, page: &Page) -> Result<(), Fault> {
+        if self.dictionary.is_some() || !matches!(page.encoding(), Encoding::PLAIN | Encoding::PLAIN_DICTIONARY) {
+            return Err(Fault::damaged("a dictionary is out of place, or is not plainly encoded"));
+        }
+        self.dictionary = Some(Dictionary::new(self.spelling, page.buffer().clone(), page.num_values() as usize)?);
+        Ok(())
+    }
+}
+
+fn count_ones(mut bits: Runs, count: usize) -> Result<usize, Fault> {
+    let blocks = (0..count).step_by(BLOCK_ROWS);
+    blocks.map(|done| Ok(bits.read_mask(BLOCK_ROWS.min(count - done))?.count_ones() as usize)).sum()
+}
