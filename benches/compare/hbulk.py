@@ -11,6 +11,7 @@ from .lines import Line
 from .measure import BenchError, Case, Sample, run, timed
 
 BOUNDED = ("--memory", "128MiB")
+SORT_BUDGETS = [(8192, Line.HBULK_SORT, Line.EXTSORT), (128, Line.BOUNDED_SORT, Line.BOUNDED_EXTSORT)]
 
 
 def binary() -> Path:
@@ -49,7 +50,10 @@ def sorting(data: Data) -> Case:
     run("cargo", "build", *package, cwd=PROJECT)
 
     def case(_: Path) -> dict[Line, Sample]:
-        seconds = json.loads(run("cargo", "run", *package, "--", data.csv, cwd=PROJECT))
-        return {Line.HBULK_SORT: Sample(seconds["hbulk"]), Line.EXTSORT: Sample(seconds["extsort"])}
+        samples = {}
+        for mib, ours, theirs in SORT_BUDGETS:
+            seconds = json.loads(run("cargo", "run", *package, "--", data.csv, mib, cwd=PROJECT))
+            samples |= {ours: Sample(seconds["hbulk"]), theirs: Sample(seconds["extsort"])}
+        return samples
 
     return case

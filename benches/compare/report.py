@@ -19,6 +19,7 @@ _SPEED_TARGETS = [
     ("Times as fast as ImportTsv", Line.IMPORTTSV, Line.HBULK_CSV, "at least", 20),
     ("Times as fast as Spark", Line.SPARK, Line.HBULK_CSV, "at least", 20),
     ("Times as fast as `extsort`, sort stage alone", Line.EXTSORT, Line.HBULK_SORT, "at least", 5),
+    ("In 128 MiB, times as fast as `extsort`", Line.BOUNDED_EXTSORT, Line.BOUNDED_SORT, "at least", 5),
     ("In 128 MiB, times as fast as DuckDB, from CSV", Line.DUCKDB_CSV, Line.BOUNDED_CSV, "over", 1),
     ("In 128 MiB, times as fast as DuckDB, from Parquet", Line.DUCKDB_PARQUET, Line.BOUNDED_PARQUET, "over", 1),
     ("In 128 MiB, cost of 10 times the rows", Line.BOUNDED_SCALED, Line.BOUNDED_CSV, "at most", 11),
