@@ -1,30 +1,37 @@
-//! A byte buffer that can be written past its end.
+//! A buffer that can be written past its end.
 
 use std::io;
 use std::ops::{Deref, DerefMut};
 
-/// Like a `Vec<u8>`, but the room past its end stays initialized, so that codecs and fixed-size copies write
+/// Like a `Vec`, but the room past its end stays initialized, so that codecs and fixed-size copies write
 /// there without it being zeroed each time.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Buffer {
-    bytes: Vec<u8>,
+pub(crate) struct Buffer<T = u8> {
+    items: Vec<T>,
     len: usize,
 }
 
-impl Buffer {
-    /// The `len` bytes past the end, holding anything. [`advance`](Self::advance) takes them in.
+impl<T: Copy + Default> Buffer<T> {
+    /// The `len` items past the end, which may hold anything. [`advance`](Self::advance) takes them in.
     #[inline]
-    pub fn spare(&mut self, len: usize) -> &mut [u8] {
+    pub fn spare(&mut self, len: usize) -> &mut [T] {
+        let start = self.len;
+        &mut self.with_spare(len)[start..]
+    }
+
+    /// The content, and `len` items past its end.
+    #[inline]
+    pub fn with_spare(&mut self, len: usize) -> &mut [T] {
         let end = self.len + len;
-        if self.bytes.len() < end {
+        if self.items.len() < end {
             self.grow(end);
         }
-        &mut self.bytes[self.len..end]
+        &mut self.items[..end]
     }
 
     #[cold]
     fn grow(&mut self, len: usize) {
-        self.bytes.resize(len, 0);
+        self.items.resize(len, T::default());
     }
 
     #[inline]
@@ -33,9 +40,10 @@ impl Buffer {
     }
 
     #[inline]
-    pub fn put(&mut self, bytes: &[u8]) {
-        self.spare(bytes.len()).copy_from_slice(bytes);
-        self.advance(bytes.len());
+    pub fn put(&mut self, items: &[T]) {
+        let end = self.len + items.len();
+        self.spare(items.len()).copy_from_slice(items);
+        self.len = end;
     }
 
     #[inline]
@@ -54,19 +62,19 @@ impl Buffer {
     }
 }
 
-impl Deref for Buffer {
-    type Target = [u8];
+impl<T> Deref for Buffer<T> {
+    type Target = [T];
 
     #[inline]
-    fn deref(&self) -> &[u8] {
-        &self.bytes[..self.len]
+    fn deref(&self) -> &[T] {
+        &self.items[..self.len]
     }
 }
 
-impl DerefMut for Buffer {
+impl<T> DerefMut for Buffer<T> {
     #[inline]
-    fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.bytes[..self.len]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.items[..self.len]
     }
 }
 

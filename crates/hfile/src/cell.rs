@@ -49,17 +49,21 @@ impl<'a> Cell<'a> {
     #[inline]
     pub fn check(&self) -> Result<()> {
         let len = self.qualifier.len() + self.value.len();
-        let problem = if !(1..=MAX_ROW_LEN).contains(&self.row.len()) {
-            format!("a row key must have 1 to {MAX_ROW_LEN} bytes, not {}", self.row.len())
+        if !(1..=MAX_ROW_LEN).contains(&self.row.len()) {
+            self.refuse(format_args!("a row key must have 1 to {MAX_ROW_LEN} bytes, not {}", self.row.len()))
         } else if self.family.len() > MAX_FAMILY_LEN {
-            format!("a family name may have {MAX_FAMILY_LEN} bytes, not {}", self.family.len())
+            self.refuse(format_args!("a family name may have {MAX_FAMILY_LEN} bytes, not {}", self.family.len()))
         } else if len > MAX_CELL_LEN {
-            format!("a qualifier and its value may have {MAX_CELL_LEN} bytes, not {len}")
+            self.refuse(format_args!("a qualifier and its value may have {MAX_CELL_LEN} bytes, not {len}"))
         } else if self.timestamp < 0 {
-            "a timestamp may not be negative".to_owned()
+            self.refuse(format_args!("a timestamp may not be negative"))
         } else {
-            return Ok(());
-        };
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn refuse(&self, problem: fmt::Arguments<'_>) -> Result<()> {
         Err(Error::Invalid(format!("cannot store the cell {}: {problem}", self.key())))
     }
 }

@@ -12,6 +12,25 @@
 //!
 //! A [`Writer`] writes a file on one thread. To use all cores, give each an [`Encoder`], and pass their
 //! [`Segment`]s, in order, to one [`Assembler`].
+//!
+//! ```
+//! use std::path::Path;
+//! use std::sync::Arc;
+//!
+//! use hbulk_fs::{FileSystem, MemFs};
+//! use hbulk_hfile::{Cell, CellKind, Cursor, Reader, Writer, WriterOptions};
+//!
+//! let (fs, path) = (MemFs::new(), Path::new("/cities"));
+//! let cell = Cell { row: b"47", family: b"d", qualifier: b"city", timestamp: 1, kind: CellKind::Put, value: b"Oslo" };
+//! let mut writer = Writer::new(fs.create(path)?, &WriterOptions::default());
+//! writer.append(&cell)?;
+//! writer.finish()?;
+//!
+//! let mut cursor = Cursor::new(Arc::new(Reader::open(fs.open(path)?)?));
+//! cursor.seek_row(b"")?;
+//! assert_eq!(cursor.cell(), Some(cell));
+//! # Ok::<(), hbulk_hfile::Error>(())
+//! ```
 
 mod buffer;
 mod cell;

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::{LENGTHS_LEN, diff, fast_diff};
-use crate::Encoding;
 use crate::buffer::Buffer;
-use crate::format::key::{KeyBuf, SUFFIX_LEN, common_prefix};
+use crate::format::key::{Key, SUFFIX_LEN, Step, same_bytes};
 use crate::format::wire::{len32, significant_bytes};
+use crate::{Cell, Encoding};
 
 /// The payload of a data block, as it grows.
 pub struct BlockBuilder {
@@ -38,40 +38,39 @@ impl BlockBuilder {
         self.plain_len
     }
 
-    /// Adds a cell. `last` is the key of the cell before, unless the block is empty.
-    pub fn push(&mut self, key: &KeyBuf, value: &[u8], last: &KeyBuf) {
-        let last = (!self.is_empty()).then_some(last);
-        if last.is_none() && self.encoding != Encoding::None {
-            self.bytes.put(&self.encoding.id());
-            self.bytes.put(if self.encoding.is_delta() { &[0; 4] } else { &[] });
+    /// Adds a cell. Unless the block is empty, `step` leads to it from `last`, the key of the cell before.
+    #[inline]
+    pub fn push(&mut self, cell: &Cell<'_>, last: Key<'_>, step: Step) {
+        let (key, value, is_first) = (cell.key(), cell.value, self.is_empty());
+        let out = &mut self.bytes;
+        if is_first && self.encoding != Encoding::None {
+            out.put(&self.encoding.id());
+            out.put(if self.encoding.is_delta() { &[0; 4] } else { &[] });
         }
-        if self.encoding == Encoding::RowIndexV1 && last.is_none_or(|last| last.key().row != key.key().row) {
+        if self.encoding == Encoding::RowIndexV1 && (is_first || step.changes_row) {
             self.row_starts.push(self.plain_len);
         }
-        self.plain_len += LENGTHS_LEN + key.bytes().len() + value.len();
+        self.plain_len += LENGTHS_LEN + key.len() + value.len();
 
-        let out = &mut self.bytes;
-        match (self.encoding, last) {
-            (Encoding::None | Encoding::RowIndexV1, _) => {
-                out.put(&len32(key.bytes().len()));
+        let mut shared = Shared::default();
+        if !is_first {
+            shared = Shared { value_len: value.len() == self.last_value.len(), ..Shared::between(last, key, step) };
+        }
+        match self.encoding {
+            Encoding::None | Encoding::RowIndexV1 => {
+                out.put(&len32(key.len()));
                 out.put(&len32(value.len()));
-                out.put(key.bytes());
+                key.write(out);
             }
-            (Encoding::Prefix, _) => {
-                let common = last.map_or(0, |last| common_prefix(last.bytes(), key.bytes()));
-                put_lengths(out, Some(key.bytes().len() - common), Some(value.len()), common);
-                out.put(&key.bytes()[common..]);
-            }
-            (Encoding::Diff, _) => put_diff_head(out, key, value.len(), last.map(|last| (last, self.last_value.len()))),
-            (Encoding::FastDiff, None) => {
+            Encoding::Prefix => put_prefix_head(out, key, value.len(), shared),
+            Encoding::Diff => put_diff_head(out, key, value.len(), shared, (!is_first).then_some(last.timestamp)),
+            Encoding::FastDiff if is_first => {
                 out.put(&[0]);
-                put_lengths(out, Some(key.bytes().len()), Some(value.len()), 0);
-                out.put(key.bytes());
+                put_lengths(out, key.len(), value.len(), shared);
+                key.write(out);
             }
-            (Encoding::FastDiff, Some(last)) => {
-                let mut shared = Shared::between(last, key);
-                shared.value_len = value.len() == self.last_value.len();
-                shared.value = out[self.last_value.clone()] == *value;
+            Encoding::FastDiff => {
+                shared.value = same_bytes(&out[self.last_value.clone()], value);
                 put_fast_diff_head(out, key, value.len(), shared);
                 if shared.value {
                     return;
@@ -80,6 +79,20 @@ impl BlockBuilder {
         }
         self.last_value = out.len()..out.len() + value.len();
         out.put(value);
+    }
+
+    /// The payload, and room after it for entries that [`take_in`](Self::take_in) then counts.
+    #[inline]
+    pub fn with_room(&mut self, room: usize) -> &mut [u8] {
+        self.bytes.with_spare(room)
+    }
+
+    /// Extends the payload to `end`, over entries with so many bytes of keys and values. The last ends in its value.
+    #[inline]
+    pub fn take_in(&mut self, end: usize, cells: usize, bytes: usize, last_value_len: usize) {
+        self.bytes.advance(end - self.len());
+        self.plain_len += cells * LENGTHS_LEN + bytes;
+        self.last_value = end - last_value_len..end;
     }
 
     /// Completes the payload, which stays until [`clear`](Self::clear).
@@ -116,73 +129,94 @@ pub struct Shared {
 
 impl Shared {
     /// All that two keys have in common.
-    #[inline]
-    pub fn between(last: &KeyBuf, key: &KeyBuf) -> Self {
-        let (old, new) = (last.key(), key.key());
+    #[inline(always)]
+    pub fn between(last: Key<'_>, key: Key<'_>, step: Step) -> Self {
         Self {
-            prefix: common_prefix(&last.bytes()[..old.len() - SUFFIX_LEN], &key.bytes()[..new.len() - SUFFIX_LEN]),
-            timestamp: (old.timestamp ^ new.timestamp).leading_zeros() as u8 / 8,
-            kind: old.code == new.code,
-            key_len: old.len() == new.len(),
+            prefix: step.prefix,
+            timestamp: (last.timestamp ^ key.timestamp).leading_zeros() as u8 / 8,
+            kind: last.code == key.code,
+            key_len: last.len() == key.len(),
             ..Self::default()
         }
     }
 }
 
 /// Writes a FAST_DIFF entry, other than a block's first, up to its value.
-#[inline]
-pub fn put_fast_diff_head(out: &mut Buffer, key: &KeyBuf, value_len: usize, shared: Shared) {
+#[inline(always)]
+pub fn put_fast_diff_head(out: &mut Buffer, key: Key<'_>, value_len: usize, shared: Shared) {
     let shared_time = shared.timestamp.min(fast_diff::SHARED_TIME);
     let flags = shared_time
         | flag(shared.key_len, fast_diff::SAME_KEY_LEN)
         | flag(shared.value_len, fast_diff::SAME_VALUE_LEN)
         | flag(shared.kind, fast_diff::SAME_KIND)
         | flag(shared.value, fast_diff::SAME_VALUE);
-    put_head(out, flags, key, value_len, shared, &key.key().timestamp.to_be_bytes()[shared_time.into()..]);
+    let time = (key.timestamp << (8 * shared_time)).to_be_bytes();
+    put_head(out, flags, key, value_len, shared, (time, 8 - usize::from(shared_time)));
 }
 
-/// Writes a DIFF entry up to its value. `last` has the key and the value's length of the cell before.
-fn put_diff_head(out: &mut Buffer, key: &KeyBuf, value_len: usize, last: Option<(&KeyBuf, usize)>) {
-    let time_len = |time: i64| significant_bytes(time.unsigned_abs()).max(1);
-    let parts = key.key();
-    let (mut shared, mut time, mut is_delta) = (Shared::default(), parts.timestamp, false);
-    if let Some((last, last_value_len)) = last {
-        shared = Shared { value_len: value_len == last_value_len, ..Shared::between(last, key) };
-        let delta = last.key().timestamp - time;
-        if time_len(delta) < time_len(time) {
-            (time, is_delta) = (delta, true);
-        }
+/// Where the value's length is in a FAST_DIFF entry that has it.
+pub fn fast_diff_value_len_offset(entry: &[u8]) -> usize {
+    if entry[0] & fast_diff::SAME_KEY_LEN != 0 {
+        1
     } else {
-        out.put(&key.bytes()[parts.row_end()..parts.qualifier_start()]);
+        2 + entry[1..].iter().take_while(|&&byte| byte >= 0x80).count()
     }
+}
+
+/// Writes a DIFF entry up to its value.
+#[inline]
+fn put_diff_head(out: &mut Buffer, key: Key<'_>, value_len: usize, shared: Shared, last_timestamp: Option<i64>) {
+    if last_timestamp.is_none() {
+        out.put(&[key.family.len() as u8]);
+        out.put(key.family);
+    }
+    let time_len = |time: i64| significant_bytes(time.unsigned_abs()).max(1);
+    let delta =
+        last_timestamp.map(|last| last - key.timestamp).filter(|&delta| time_len(delta) < time_len(key.timestamp));
+    let time = delta.unwrap_or(key.timestamp);
     let flags = flag(shared.key_len, diff::SAME_KEY_LEN)
         | flag(shared.value_len, diff::SAME_VALUE_LEN)
         | flag(shared.kind, diff::SAME_KIND)
-        | flag(is_delta, diff::TIME_IS_DELTA)
+        | flag(delta.is_some(), diff::TIME_IS_DELTA)
         | flag(time < 0, diff::TIME_IS_NEGATIVE)
         | (time_len(time) as u8 - 1) << diff::TIME_LEN_SHIFT;
-    put_head(out, flags, key, value_len, shared, &time.unsigned_abs().to_le_bytes()[..time_len(time)]);
+    put_head(out, flags, key, value_len, shared, (time.unsigned_abs().to_le_bytes(), time_len(time)));
 }
 
-/// The part of an entry that DIFF and FAST_DIFF lay out alike.
-#[inline]
-fn put_head(out: &mut Buffer, flags: u8, key: &KeyBuf, value_len: usize, shared: Shared, timestamp: &[u8]) {
-    let (bytes, parts) = (key.bytes(), key.key());
+/// The part of an entry that DIFF and FAST_DIFF lay out alike. The timestamp comes as bytes, and how many count.
+#[inline(always)]
+fn put_head(out: &mut Buffer, flags: u8, key: Key<'_>, value_len: usize, shared: Shared, timestamp: ([u8; 8], usize)) {
     out.put(&[flags]);
-    put_lengths(out, (!shared.key_len).then_some(bytes.len()), (!shared.value_len).then_some(value_len), shared.prefix);
-    if shared.prefix < parts.row_end() {
-        out.put(&bytes[shared.prefix..parts.row_end()]);
-    }
-    out.put(&bytes[shared.prefix.max(parts.qualifier_start())..bytes.len() - SUFFIX_LEN]);
-    out.put(timestamp);
+    put_lengths(out, key.len(), value_len, shared);
+    key.write_column(shared.prefix, false, out);
+    out.spare(8).copy_from_slice(&timestamp.0);
+    out.advance(timestamp.1);
     if !shared.kind {
-        out.put(&[parts.code]);
+        out.put(&[key.code]);
     }
 }
 
+/// Writes a PREFIX entry up to its value.
 #[inline]
-fn put_lengths(out: &mut Buffer, key_len: Option<usize>, value_len: Option<usize>, common: usize) {
-    [key_len, value_len, Some(common)].into_iter().flatten().for_each(|len| out.put_leb(len));
+fn put_prefix_head(out: &mut Buffer, key: Key<'_>, value_len: usize, shared: Shared) {
+    let is_same_column = shared.key_len && shared.prefix + SUFFIX_LEN == key.len();
+    let shared_time = if is_same_column { shared.timestamp.into() } else { 0 };
+    let prefix = shared.prefix + shared_time;
+    put_lengths(out, key.len() - prefix, value_len, Shared { prefix, ..Shared::default() });
+    key.write_column(shared.prefix, true, out);
+    out.put(&key.timestamp.to_be_bytes()[shared_time..]);
+    out.put(&[key.code]);
+}
+
+#[inline(always)]
+fn put_lengths(out: &mut Buffer, key_len: usize, value_len: usize, shared: Shared) {
+    if !shared.key_len {
+        out.put_leb(key_len);
+    }
+    if !shared.value_len {
+        out.put_leb(value_len);
+    }
+    out.put_leb(shared.prefix);
 }
 
 #[inline]

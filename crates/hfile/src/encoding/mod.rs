@@ -18,7 +18,7 @@ mod encode;
 mod tags;
 
 pub use decode::{CellDecoder, Layout};
-pub use encode::BlockBuilder;
+pub use encode::{BlockBuilder, Shared, fast_diff_value_len_offset, put_fast_diff_head};
 
 use crate::Encoding;
 use crate::format::block::BlockKind;

@@ -55,15 +55,33 @@ impl<'a> Key<'a> {
         self.qualifier_start() + self.qualifier.len() + SUFFIX_LEN
     }
 
+    pub fn to_bytes(self) -> Buffer {
+        let mut bytes = Buffer::default();
+        self.write(&mut bytes);
+        bytes
+    }
+
     #[inline]
     pub fn write(&self, out: &mut Buffer) {
-        out.put(&(self.row.len() as u16).to_be_bytes());
-        out.put(self.row);
-        out.put(&[self.family.len() as u8]);
-        out.put(self.family);
-        out.put(self.qualifier);
+        self.write_column(0, true, out);
         out.put(&self.timestamp.to_be_bytes());
         out.put(&[self.code]);
+    }
+
+    /// Writes the serialized key up to its timestamp, but for a prefix that ends in the row or in the qualifier.
+    #[inline(always)]
+    pub fn write_column(&self, prefix: usize, with_family: bool, out: &mut Buffer) {
+        if prefix < self.row_end() {
+            if prefix < 2 {
+                out.put(&(self.row.len() as u16).to_be_bytes()[prefix..]);
+            }
+            out.put(&self.row[prefix.saturating_sub(2)..]);
+            if with_family {
+                out.put(&[self.family.len() as u8]);
+                out.put(self.family);
+            }
+        }
+        out.put(&self.qualifier[prefix.saturating_sub(self.qualifier_start())..]);
     }
 }
 
@@ -98,12 +116,14 @@ impl Display for Key<'_> {
     }
 }
 
-/// A serialized key that knows where its parts are. Only the default one is empty.
+/// A key that owns its bytes.
 #[derive(Clone, Debug, Default)]
 pub struct KeyBuf {
-    bytes: Buffer,
-    row_end: usize,
-    qualifier_start: usize,
+    row: Vec<u8>,
+    family: Vec<u8>,
+    qualifier: Vec<u8>,
+    timestamp: i64,
+    code: u8,
 }
 
 impl KeyBuf {
@@ -115,36 +135,93 @@ impl KeyBuf {
 
     #[inline]
     pub fn set(&mut self, key: Key<'_>) {
-        self.bytes.clear();
-        key.write(&mut self.bytes);
-        (self.row_end, self.qualifier_start) = (key.row_end(), key.qualifier_start());
+        replace(&mut self.row, key.row);
+        replace(&mut self.family, key.family);
+        self.set_column(key);
     }
 
+    /// As [`set`](Self::set), for a key with the same row and family.
     #[inline]
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+    pub fn set_column(&mut self, key: Key<'_>) {
+        replace(&mut self.qualifier, key.qualifier);
+        (self.timestamp, self.code) = (key.timestamp, key.code);
     }
 
-    /// # Panics
-    ///
-    /// If no key has been set.
     #[inline]
     pub fn key(&self) -> Key<'_> {
-        let (column, &[timestamp @ .., code]) = self.bytes.split_last_chunk::<SUFFIX_LEN>().expect("a key is set");
         Key {
-            row: &column[2..self.row_end],
-            family: &column[self.row_end + 1..self.qualifier_start],
-            qualifier: &column[self.qualifier_start..],
-            timestamp: i64::from_be_bytes(timestamp),
-            code,
+            row: &self.row,
+            family: &self.family,
+            qualifier: &self.qualifier,
+            timestamp: self.timestamp,
+            code: self.code,
         }
     }
 }
 
-/// How many leading bytes two slices share.
 #[inline]
+fn replace(old: &mut Vec<u8>, new: &[u8]) {
+    old.clear();
+    old.extend_from_slice(new);
+}
+
+/// How a key differs from the one before, which has the same family.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    /// `Less` if the keys are in order and differ.
+    pub order: Ordering,
+    pub changes_row: bool,
+    /// Whether the row or the qualifier differs.
+    pub changes_column: bool,
+    /// The leading bytes that the serialized keys share, up to the timestamp.
+    pub prefix: usize,
+}
+
+impl Step {
+    /// To a file's first key.
+    pub const FIRST: Self = Self { order: Ordering::Less, changes_row: true, changes_column: true, prefix: 0 };
+
+    #[inline(always)]
+    pub fn between(last: Key<'_>, key: Key<'_>) -> Self {
+        let (order, common) = compare(last.row, key.row);
+        if order.is_ne() {
+            let (old, new) = (last.row.len(), key.row.len());
+            let prefix = if old == new { 2 + common } else { usize::from(old >> 8 == new >> 8) };
+            return Self { order, prefix, ..Self::FIRST };
+        }
+        let (order, common) = compare(last.qualifier, key.qualifier);
+        Self {
+            order: order.then_with(|| (key.timestamp, key.code).cmp(&(last.timestamp, last.code))),
+            changes_row: false,
+            changes_column: order.is_ne(),
+            prefix: key.qualifier_start() + common,
+        }
+    }
+}
+
+/// The order of two slices, and their common prefix.
+#[inline(always)]
+fn compare(a: &[u8], b: &[u8]) -> (Ordering, usize) {
+    let common = common_prefix(a, b);
+    (a.get(common).cmp(&b.get(common)), common)
+}
+
+/// Whether two slices are equal. For a few bytes, this is faster than a call to the C library.
+#[inline(always)]
+pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && common_prefix(a, b) == a.len()
+}
+
+/// How many leading bytes two slices share.
+#[inline(always)]
 pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
-    let words = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
-    let whole = 8 * words.take_while(|(a, b)| a == b).count();
-    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
+    let mut common = 0;
+    for (a, b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
+        let differs = u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b);
+        if differs != 0 {
+            return common + differs.trailing_zeros() as usize / 8;
+        }
+        common += 8;
+    }
+    common + a[common..].iter().zip(&b[common..]).take_while(|(a, b)| a == b).count()
 }

@@ -93,7 +93,7 @@ pub fn vlong_len(value: i64) -> usize {
 }
 
 impl Buffer {
-    #[inline]
+    #[inline(always)]
     pub fn put_leb(&mut self, mut value: usize) {
         while value >= 0x80 {
             self.put(&[value as u8 | 0x80]);

@@ -11,7 +11,7 @@ use crate::error::{Parsed, require};
 use crate::format::block::{BlockKind, Place};
 use crate::format::bloom::column_key;
 use crate::format::index::IndexBlock;
-use crate::format::key::{Key, KeyBuf};
+use crate::format::key::{Key, KeyBuf, Step, same_bytes};
 use crate::format::pairs;
 use crate::stats::Stats;
 use crate::{BloomKind, Cell, Error, Result, escape};
@@ -42,6 +42,9 @@ pub struct Verified {
     pub has_tags: bool,
 }
 
+/// A block that is not a data block.
+type OtherBlock = (Place, BlockKind);
+
 /// What was found in one or more data blocks that follow each other.
 struct Findings {
     first: KeyBuf,
@@ -60,7 +63,7 @@ impl Reader {
             return Err(error);
         }
         let index = self.flatten_index(&data)?;
-        self.check_pointers(&data, &others).map_err(self.blocks.damage(self.trailer.root_index_offset))?;
+        self.check_pointers(&others).map_err(self.blocks.damage(self.trailer.root_index_offset))?;
 
         let mut found: Option<Findings> = None;
         for (batch, places) in data.chunks(BATCH_LEN).enumerate() {
@@ -72,7 +75,7 @@ impl Reader {
         }
         let stats = found.as_ref().map_or_else(Stats::default, |found| found.stats);
         self.check_trailer(&data, &stats).map_err(self.blocks.damage(self.blocks.end()))?;
-        self.check_file_info(&stats, found.as_ref().map(|found| found.last.bytes()))
+        self.check_file_info(&stats, found.as_ref().map(|found| found.last.key()))
             .map_err(self.blocks.damage(self.trailer.file_info_offset))?;
 
         // The ends and the family in the file info have now proved right.
@@ -91,8 +94,7 @@ impl Reader {
     }
 
     /// Goes from header to header, as HBase's scans do. Gives the data blocks, and the others that opening left out.
-    #[expect(clippy::type_complexity, reason = "used once")]
-    fn walk_blocks(&self) -> Result<(Vec<Place>, Vec<(Place, BlockKind)>)> {
+    fn walk_blocks(&self) -> Result<(Vec<Place>, Vec<OtherBlock>)> {
         let (mut data, mut others, mut offset) = (Vec::<Place>::new(), Vec::new(), 0);
         while offset < self.trailer.root_index_offset {
             let (header, place) = self.blocks.header(offset)?;
@@ -131,7 +133,7 @@ impl Reader {
     }
 
     /// Checks that the middle key, the meta index and the Bloom filters point to blocks of the right kind.
-    fn check_pointers(&self, data: &[Place], others: &[(Place, BlockKind)]) -> Parsed<()> {
+    fn check_pointers(&self, others: &[OtherBlock]) -> Parsed<()> {
         let exists = |place: Place, kind| {
             let found = others.binary_search_by_key(&place.offset, |(place, _)| place.offset);
             found.is_ok_and(|at| others[at] == (place, kind))
@@ -146,7 +148,7 @@ impl Reader {
         let is_leaf = exists(mid_key.leaf, BlockKind::LeafIndex)
             && self.blocks.read(mid_key.leaf, BlockKind::LeafIndex, &mut leaf).is_ok();
         let entries = if is_leaf { IndexBlock::parse_non_root(&leaf)?.len() } else { 0 };
-        require(mid_key.entry < entries.min(data.len()), "the middle key is not in the index")
+        require(mid_key.entry < entries, "the middle key is not in the index")
     }
 
     fn check_block(&self, place: Place, payload: &mut Buffer) -> Result<Findings> {
@@ -163,7 +165,11 @@ impl Reader {
             if !self.filters_have(&cell, starts_row, &mut scratch)? {
                 return Err(self.bad_cell(place, cell.key(), "is missing from a Bloom filter"));
             }
-            found.last.set(cell.key());
+            if starts_row {
+                found.last.set(cell.key())
+            } else {
+                found.last.set_column(cell.key())
+            }
             found.stats.count(&cell, starts_row);
             found.has_tags |= !decoder.tags().is_empty();
             row_starts.extend(starts_row.then_some(start));
@@ -182,9 +188,9 @@ impl Reader {
             "has an empty row".to_owned()
         } else if cell.timestamp < 0 {
             "has a negative timestamp".to_owned()
-        } else if cell.family != self.info().family {
+        } else if !same_bytes(cell.family, &self.info().family) {
             format!("is not of the family '{}', as the last one is", escape(&self.info().family))
-        } else if cell.key() < last {
+        } else if Step::between(last, cell.key()).order.is_gt() {
             format!("is out of order after {last}")
         } else {
             return Ok(());
@@ -235,9 +241,12 @@ impl Reader {
         )
     }
 
-    fn check_file_info(&self, stats: &Stats, last_key: Option<&[u8]>) -> Parsed<()> {
+    fn check_file_info(&self, stats: &Stats, last_key: Option<Key<'_>>) -> Parsed<()> {
         let (info, has) = (self.info(), |name| self.pairs.get(name).is_some());
-        require(self.pairs.get(pairs::LAST_KEY) == last_key, "the file info has a wrong last key")?;
+        require(
+            self.pairs.get(pairs::LAST_KEY).map(Key::parse).transpose()? == last_key,
+            "the file info has a wrong last key",
+        )?;
         require(
             info.time_range.is_none_or(|(min, max)| min <= stats.min_timestamp && stats.max_timestamp <= max),
             "the file info's time range leaves out cells",

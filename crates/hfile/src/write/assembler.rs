@@ -91,7 +91,7 @@ impl Assembler {
         self.out.file.append(&segment.bytes)?;
         for (place, block) in places.into_iter().zip(segment.blocks.drain(..)) {
             let index_key = self.index_key(&block);
-            self.index.add(place, index_key.bytes(), &mut self.out)?;
+            self.index.add(place, &index_key, &mut self.out)?;
             self.bloom.add(&block.bloom_keys, &mut self.out)?;
             self.delete_bloom.add(&block.delete_keys, &mut self.out)?;
             self.stats.merge(&block.stats);
@@ -167,20 +167,20 @@ impl Assembler {
         let Some(last) = &self.last_key else { return Ok(()) };
         let block = &segment.blocks[0];
         let (last, first) = (last.key(), block.first_key.key());
-        if check_order(last, first)?.row || block.continues_row {
+        if check_order(last, first)?.changes_row || block.continues_row {
             return Ok(());
         }
         Err(Error::Invalid(format!("cannot store the cell {first}: its row ended with the segment before")))
     }
 
     /// The shortest key that parts a block from the one before. The file's first is a real one.
-    fn index_key(&self, block: &BlockNote) -> KeyBuf {
+    fn index_key(&self, block: &BlockNote) -> Buffer {
         match &self.last_key {
             Some(last) if !block.continues_row => {
                 let row = block.first_key.key().row;
-                KeyBuf::new(Key::before_row(&row[..=common_prefix(last.key().row, row)]))
+                Key::before_row(&row[..=common_prefix(last.key().row, row)]).to_bytes()
             }
-            _ => block.first_key.clone(),
+            _ => block.first_key.key().to_bytes(),
         }
     }
 
@@ -204,12 +204,12 @@ impl Assembler {
             info.set(pairs::ENCODING, options.encoding.name().to_uppercase());
         }
         let Some(last) = &self.last_key else { return info };
-        info.set(pairs::LAST_KEY, last.bytes());
+        info.set(pairs::LAST_KEY, &*last.key().to_bytes());
         let Key { row, qualifier, .. } = last.key();
         match options.bloom {
             BloomKind::None => return info,
             BloomKind::Row => info.set(pairs::LAST_BLOOM_KEY, row),
-            BloomKind::RowCol => info.set(pairs::LAST_BLOOM_KEY, KeyBuf::new(column_key(row, qualifier)).bytes()),
+            BloomKind::RowCol => info.set(pairs::LAST_BLOOM_KEY, &*column_key(row, qualifier).to_bytes()),
         }
         info.set(pairs::BLOOM_TYPE, options.bloom.name().to_uppercase());
         info

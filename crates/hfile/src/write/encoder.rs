@@ -1,17 +1,16 @@
 //! The parallel half of the writer.
 
-use std::cmp::Ordering;
 use std::mem;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
+use super::compress::DataCompressor;
 use super::filter::FilterKeys;
 use super::output::pack_block;
 use super::segment::{BlockNote, Segment};
 use crate::buffer::Buffer;
 use crate::encoding::BlockBuilder;
 use crate::format::bloom::column_key;
-use crate::format::codec::Compressor;
-use crate::format::key::{Key, KeyBuf};
+use crate::format::key::{Key, KeyBuf, Step, same_bytes};
 use crate::stats::Stats;
 use crate::{BloomKind, Cell, Error, MAX_BLOCK_SIZE, MAX_CELL_LEN, Result, WriterOptions};
 
@@ -23,7 +22,8 @@ const SPARE_BUFFERS: usize = 4;
 /// Blocks are cut by their encoded size, and between rows unless a row takes more than half a block.
 pub struct Encoder {
     pub(super) options: WriterOptions,
-    compressor: Compressor,
+    pub(super) compressor: DataCompressor,
+    pub(super) scratch: Buffer,
 
     // The open block.
     pub(super) block: BlockBuilder,
@@ -38,7 +38,6 @@ pub struct Encoder {
     /// Whether a cell has come since the start, or since the last segment that closed the block.
     has_last_key: bool,
     pub(super) last_key: KeyBuf,
-    key: KeyBuf,
     row_has_family_delete: bool,
 
     // The finished blocks.
@@ -48,21 +47,14 @@ pub struct Encoder {
     recycled: Receiver<Buffer>,
 }
 
-/// Which parts of a key differ from the one before. Each implies those below it.
-#[derive(Clone, Copy)]
-pub(super) struct Change {
-    pub row: bool,
-    pub column: bool,
-    pub key: bool,
-}
-
 impl Encoder {
     /// Makes an encoder with no cells.
     pub fn new(options: &WriterOptions) -> Self {
         let (recycler, recycled) = sync_channel(SPARE_BUFFERS);
+        let options = WriterOptions { block_size: options.block_size.min(MAX_BLOCK_SIZE), ..options.clone() };
         Self {
-            options: WriterOptions { block_size: options.block_size.min(MAX_BLOCK_SIZE), ..options.clone() },
-            compressor: Compressor::new(options),
+            compressor: DataCompressor::new(&options),
+            scratch: Buffer::default(),
             block: BlockBuilder::new(options.encoding),
             first_key: KeyBuf::default(),
             continues_row: false,
@@ -72,39 +64,37 @@ impl Encoder {
             delete_keys: FilterKeys::default(),
             has_last_key: false,
             last_key: KeyBuf::default(),
-            key: KeyBuf::default(),
             row_has_family_delete: false,
             bytes: Buffer::default(),
             notes: Vec::new(),
             recycler,
             recycled,
+            options,
         }
     }
 
     /// Adds a cell. Refuses one that sorts before the last, has another family, or fails [`Cell::check`].
     pub fn append(&mut self, cell: &Cell<'_>) -> Result<()> {
         cell.check()?;
-        let change = match self.has_last_key {
-            true => check_order(self.last_key.key(), cell.key())?,
-            false => Change { row: true, column: true, key: true },
-        };
-        if self.is_full(change) {
+        let key = cell.key();
+        let step = if self.has_last_key { check_order(self.last_key.key(), key)? } else { Step::FIRST };
+        if self.is_full(step) {
             self.close_block()?;
         }
-        self.key.set(cell.key());
         if self.block.is_empty() {
-            self.first_key.set(cell.key());
-            self.continues_row = !change.row;
+            self.first_key.set(key);
+            self.continues_row = !step.changes_row;
         }
-        if change.row {
-            self.row_start = self.block.len();
-            self.row_has_family_delete = false;
+        let start = self.block.len();
+        self.block.push(cell, self.last_key.key(), step);
+        if step.changes_row {
+            self.last_key.set(key);
+            (self.has_last_key, self.row_start, self.row_has_family_delete) = (true, start, false);
+        } else {
+            self.last_key.set_column(key);
         }
-        self.block.push(&self.key, cell.value, &self.last_key);
-        mem::swap(&mut self.key, &mut self.last_key);
-        self.has_last_key = true;
-        self.stats.count(cell, change.row);
-        self.add_to_filters(cell, change);
+        self.stats.count(cell, step.changes_row);
+        self.add_to_filters(cell, step);
         Ok(())
     }
 
@@ -150,28 +140,37 @@ impl Encoder {
         Segment { bytes, blocks, options: self.options.clone(), recycler: self.recycler.clone() }
     }
 
+    /// How many more bytes of the last row belong in the open block.
+    #[inline]
+    pub(super) fn room_for_row(&self) -> usize {
+        let target = self.options.block_size;
+        target.max(self.row_start + target / 2).saturating_sub(self.block.len())
+    }
+
     /// Whether the open block is to end before a cell.
     #[inline]
-    fn is_full(&self, change: Change) -> bool {
-        let (len, target) = (self.block.len(), self.options.block_size);
-        let is_due = if change.row {
+    fn is_full(&self, step: Step) -> bool {
+        let is_due = if step.changes_row {
             // The end of a row that spans blocks ends a block, or no segment could be cut among such rows.
-            len >= target || self.continues_row
+            // Otherwise the block ends if a row a little longer than the last would not fit.
+            let len = self.block.len();
+            self.continues_row || len + (len - self.row_start) * 9 / 8 > self.options.block_size
         } else {
-            len >= target && len - self.row_start >= target / 2
+            self.room_for_row() == 0
         };
         // The index could not lead to both of two equal keys in different blocks.
-        change.key && (is_due || self.block.plain_len() >= MAX_CELL_LEN)
+        (is_due || self.block.plain_len() >= MAX_CELL_LEN) && step.order.is_ne()
     }
 
     #[inline]
-    fn add_to_filters(&mut self, cell: &Cell<'_>, change: Change) {
+    fn add_to_filters(&mut self, cell: &Cell<'_>, step: Step) {
         match self.options.bloom {
-            BloomKind::Row if change.row => self.bloom_keys.push(cell.row),
+            BloomKind::Row if step.changes_row => self.bloom_keys.push(cell.row),
             BloomKind::RowCol => {
-                if change.column {
-                    self.key.set(column_key(cell.row, cell.qualifier));
-                    self.bloom_keys.push(self.key.bytes());
+                if step.changes_column {
+                    self.scratch.clear();
+                    column_key(cell.row, cell.qualifier).write(&mut self.scratch);
+                    self.bloom_keys.push(&self.scratch);
                 }
                 // Family deletes are found under the empty qualifier, and need no filter of their own.
                 return;
@@ -183,7 +182,7 @@ impl Encoder {
         }
     }
 
-    pub(super) fn close_block(&mut self) -> Result<()> {
+    fn close_block(&mut self) -> Result<()> {
         if self.block.is_empty() {
             return Ok(());
         }
@@ -207,15 +206,20 @@ impl Encoder {
 }
 
 /// Refuses a key that may not follow `last` in a file.
-#[inline]
-pub(super) fn check_order(last: Key<'_>, key: Key<'_>) -> Result<Change> {
-    let row = last.row.cmp(key.row);
-    let column = row.then_with(|| last.qualifier.cmp(key.qualifier));
-    let whole = column.then_with(|| last.cmp(&key));
-    let problem = match whole {
-        _ if last.family != key.family => "a file holds one family",
-        Ordering::Greater => "cells must come in order",
-        _ => return Ok(Change { row: row.is_ne(), column: column.is_ne(), key: whole.is_ne() }),
+#[inline(always)]
+pub(super) fn check_order(last: Key<'_>, key: Key<'_>) -> Result<Step> {
+    let step = Step::between(last, key);
+    let problem = if !same_bytes(last.family, key.family) {
+        "a file holds one family"
+    } else if step.order.is_gt() {
+        "cells must come in order"
+    } else {
+        return Ok(step);
     };
-    Err(Error::Invalid(format!("cannot store the cell {key} after {last}: {problem}")))
+    Err(misplaced(last, key, problem))
+}
+
+#[cold]
+fn misplaced(last: Key<'_>, key: Key<'_>, problem: &str) -> Error {
+    Error::Invalid(format!("cannot store the cell {key} after {last}: {problem}"))
 }

@@ -1,19 +1,23 @@
 //! Writing a file.
 
 mod assembler;
+mod compress;
 mod encoder;
 mod filter;
 mod index;
 mod output;
+mod predict;
 mod row;
 mod segment;
+mod snappy;
+mod template;
 
 use hbulk_fs::WriteFile;
 
 pub use assembler::{Assembler, FileSummary};
 pub use encoder::Encoder;
-pub use row::RowTemplate;
 pub use segment::Segment;
+pub use template::RowTemplate;
 
 use crate::{Cell, Result, WriterOptions};
 

@@ -109,7 +109,7 @@ fn edited(encoding: Encoding, anchor: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> 
     let mut cells = ["a1", "a2", "c1", "c2", "e1", "e2"].map(|row| OwnedCell::put(row, "q", row.repeat(20)));
     cells[1] = OwnedCell { kind: CellKind::DeleteFamily, qualifier: Vec::new(), ..cells[1].clone() };
     let (compression, bloom) = (Compression::None, BloomKind::Row);
-    let options = WriterOptions { compression, encoding, bloom, block_size: 90, ..WriterOptions::default() };
+    let options = WriterOptions { compression, encoding, bloom, block_size: 150, ..WriterOptions::default() };
     let mut bytes = write(&cells, &options).0;
     let find = |from: usize, part: &[u8]| from + bytes[from..].windows(part.len()).position(|at| at == part).unwrap();
     let (at, blocks) = (find(find(0, anchor), old), blocks(&bytes));

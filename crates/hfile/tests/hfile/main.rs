@@ -1,5 +1,7 @@
 //! Tests of the reader and the writer through the public API.
 
+#![cfg(test)]
+
 mod damage;
 mod hbase_files;
 mod refusals;

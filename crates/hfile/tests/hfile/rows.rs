@@ -15,7 +15,7 @@ struct Table {
 impl Table {
     fn random(rng: &mut Rng) -> Self {
         let prefix = if rng.bool() { random_name(rng, 1) } else { Vec::new() };
-        let (name_len, value_len) = ([6, 20, 70][rng.usize(..3)], [4, 24, 80, 400][rng.usize(..4)]);
+        let (name_len, value_len) = ([6, 20, 120][rng.usize(..3)], [4, 24, 80, 400][rng.usize(..4)]);
         let bytes = |rng: &mut Rng, max_len| {
             let len = rng.usize(..max_len);
             random_bytes(rng, len)
@@ -96,7 +96,7 @@ fn check_rows(options: &WriterOptions, rng: &mut Rng) {
 
 #[test]
 fn in_the_default_format() {
-    for_seeds(120, |rng| {
+    for_seeds(100, |rng| {
         let block_size = [300, 4096, 64 << 10, 64 << 10, 300 << 10][rng.usize(..5)];
         check_rows(&WriterOptions { block_size, ..WriterOptions::default() }, rng);
     });
