@@ -1,0 +1,161 @@
+//! Random loads, read back in every way and compared with a list of cells and HBase's rules said plainly.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use hbulk_engine::{Commit, FamilyDescriptor, ReadOptions, RowRange, Scan, Store, Table, TableDescriptor};
+use hbulk_fs::MemFs;
+use hbulk_hfile::{BloomKind, CellKind, Compression, Encoding, WriterOptions};
+
+use crate::support::{OwnedCell, cells_of, name, open, scan, table, write_file};
+
+const FAMILIES: [&str; 3] = ["e", "d", "dd"];
+
+/// Each key once, with the value that wins, in key order.
+struct Model {
+    descriptor: TableDescriptor,
+    cells: Vec<OwnedCell>,
+}
+
+fn hides(marker: &OwnedCell, put: &OwnedCell) -> bool {
+    let same_column = marker.qualifier == put.qualifier;
+    match marker.kind {
+        CellKind::Put => false,
+        CellKind::Delete => same_column && put.timestamp == marker.timestamp,
+        CellKind::DeleteColumn => same_column && put.timestamp <= marker.timestamp,
+        CellKind::DeleteFamilyVersion => put.timestamp == marker.timestamp,
+        CellKind::DeleteFamily => put.timestamp <= marker.timestamp,
+    }
+}
+
+impl Model {
+    /// Adds cells that win over those already there, and of which the first copy wins.
+    fn add(&mut self, mut cells: Vec<OwnedCell>) {
+        cells.append(&mut self.cells);
+        cells.sort_by(|a, b| a.key().cmp(&b.key()));
+        cells.dedup_by(|a, b| a.key() == b.key());
+        self.cells = cells;
+    }
+
+    fn read(&self, scan: &Scan) -> Vec<OwnedCell> {
+        let in_range = |row: &Vec<u8>| scan.start <= *row && (scan.stop.is_empty() || *row < scan.stop);
+        let mut found = Vec::new();
+        for family in self.cells.chunk_by(|a, b| (&a.row, &a.family) == (&b.row, &b.family)) {
+            let family_versions = self.descriptor.family(&family[0].family).unwrap().versions;
+            let limit = if scan.raw { scan.versions } else { scan.versions.min(family_versions) };
+            let is_live = |cell: &&OwnedCell| cell.kind == CellKind::Put && !family.iter().any(|m| hides(m, cell));
+            for column in family.chunk_by(|a, b| a.qualifier == b.qualifier) {
+                let mut puts = 0;
+                let shown = column.iter().filter(|cell| in_range(&cell.row) && (scan.raw || is_live(cell)));
+                found.extend(shown.cloned().take_while(|cell| {
+                    puts += u32::from(cell.kind == CellKind::Put);
+                    puts <= limit
+                }));
+            }
+        }
+        if scan.reverse {
+            found.sort_by(|a, b| b.row.cmp(&a.row));
+        }
+        found
+    }
+}
+
+/// Short keys from a small alphabet, so that equal keys, prefixes and direct successors are common.
+fn key(rng: &mut Rng, least: usize) -> Vec<u8> {
+    (0..rng.usize(least..=3)).map(|_| rng.choice([0, b'"', b'm', 0xff]).unwrap()).collect()
+}
+
+fn random_cells(rng: &mut Rng, markers: f64) -> Vec<OwnedCell> {
+    let family = rng.choice(FAMILIES).unwrap();
+    let rows: Vec<_> = (0..rng.usize(1..20)).map(|_| key(rng, 1)).collect();
+    let kinds = [CellKind::Delete, CellKind::DeleteColumn, CellKind::DeleteFamilyVersion, CellKind::DeleteFamily];
+    let count = rng.usize(..150);
+    let mut cell = || {
+        let kind = if rng.f64() < markers { rng.choice(kinds).unwrap() } else { CellKind::Put };
+        let qualifier = if kind.deletes_family() { "" } else { rng.choice(["", "a", "ab", "bb"]).unwrap() };
+        let value = if kind == CellKind::Put { rng.u32(..).to_string() } else { String::new() };
+        let put = OwnedCell::put(rng.choice(&rows).unwrap().clone(), rng.i64(0..6), value);
+        OwnedCell { family: family.into(), qualifier: qualifier.into(), kind, ..put }
+    };
+    let mut cells: Vec<_> = (0..count).map(|_| cell()).collect();
+    cells.sort_by(|a, b| a.key().cmp(&b.key()));
+    cells
+}
+
+fn random_load(rng: &mut Rng, store: &Store, model: &mut Model, markers: f64) {
+    let load = store.begin_load(&name("t")).unwrap();
+    let mut files = Vec::new();
+    for number in 0..rng.i64(0..5) {
+        let options = WriterOptions {
+            compression: rng.choice([Compression::None, Compression::Snappy]).unwrap(),
+            encoding: *rng.choice(Encoding::ALL).unwrap(),
+            bloom: *rng.choice(BloomKind::ALL).unwrap(),
+            block_size: rng.choice([40, 300, 5000]).unwrap(),
+            index_chunk_size: 200,
+            bulk_load_time: Some(number),
+            ..WriterOptions::default()
+        };
+        let cells = random_cells(rng, markers);
+        files.push((write_file(&load, &cells, &options).unwrap(), number, cells));
+    }
+    let splits = Vec::from_iter((0..rng.usize(..8)).map(|_| key(rng, 1)).collect::<BTreeSet<_>>());
+    let new_files = files.iter().map(|(file, ..)| file.clone()).collect();
+    load.commit(Commit { descriptor: model.descriptor.clone(), splits, files: new_files, record: ().into() }).unwrap();
+
+    files.sort_by_key(|(file, written_at, _)| (file.summary.size, Reverse(*written_at)));
+    model.add(files.into_iter().flat_map(|(.., cells)| cells).collect());
+}
+
+fn compare_reads(rng: &mut Rng, table: &Table, model: &Model) {
+    assert_eq!(table.max_timestamp(), model.cells.iter().map(|cell| cell.timestamp).max());
+    let mut probes = FAMILIES.map(|family| (family, table.probe(family)));
+    for _ in 0..12 {
+        let range = RowRange { start: key(rng, 0), stop: key(rng, 0) };
+        let range = if rng.u8(..3) == 0 { RowRange::default() } else { range };
+        let (versions, raw) = (rng.choice([1, 2, 3, u32::MAX]).unwrap(), rng.bool());
+        let query = Scan { reverse: rng.bool(), versions, raw, ..range.clone().into() };
+        assert_eq!(scan(table, query.clone()).unwrap(), model.read(&query), "{query:?}");
+
+        let newest = model.read(&range.clone().into());
+        assert_eq!(table.count(&range).unwrap(), newest.chunk_by(|a, b| a.row == b.row).count() as u64, "{range:?}");
+        let most = rng.usize(1..20);
+        let pieces = table.partition(&range, most).unwrap();
+        assert!((1..=most).contains(&pieces.len()));
+        let joined: Vec<_> = pieces.into_iter().flat_map(|piece| scan(table, piece.into()).unwrap()).collect();
+        assert_eq!(joined, newest, "{range:?} in {most}");
+
+        for row in [key(rng, 0), key(rng, 1), key(rng, 1)] {
+            let got = table.get(&row, &ReadOptions { versions, raw }).unwrap();
+            let expected = model.read(&Scan { start: row.clone(), stop: [&row[..], &[0]].concat(), ..query });
+            assert_eq!(got.as_ref().map(cells_of), Some(expected).filter(|cells| !cells.is_empty()), "{row:?}");
+            for (family, probe) in &mut probes {
+                let is_stored = model.cells.iter().any(|cell| cell.row == row && cell.family == *family);
+                assert!(probe.may_contain(&row).unwrap() || !is_stored, "{row:?} in {family}");
+            }
+        }
+    }
+}
+
+#[test]
+fn reads_match_the_model() {
+    for seed in 0..30 {
+        println!("seed {seed}");
+        let rng = &mut Rng::with_seed(seed);
+        let family = |name| FamilyDescriptor { versions: rng.u32(1..5), ..FamilyDescriptor::new(name) };
+        let mut model = Model { descriptor: TableDescriptor::new(FAMILIES.map(family).into()), cells: Vec::new() };
+        let markers = rng.choice([0.0, 0.05, 0.3]).unwrap();
+        let store = open(&MemFs::new()).unwrap();
+
+        random_load(rng, &store, &mut model, markers);
+        let first = table(&store, "t");
+        let first_model = Model { descriptor: model.descriptor.clone(), cells: model.cells.clone() };
+        for _ in 0..if seed == 0 { 18 } else { 4 } {
+            random_load(rng, &store, &mut model, markers);
+            compare_reads(rng, &table(&store, "t"), &model);
+        }
+        compare_reads(rng, &first, &first_model);
+        let problems = store.snapshot().unwrap().verify(None).unwrap().problems;
+        assert!(problems.is_empty(), "{problems:?}");
+    }
+}
