@@ -57,3 +57,57 @@ impl TagDictionary {
         Ok(slot)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::encoding::{BlockBuilder, CellDecoder, Layout};
+    use crate::error::Parsed;
+    use crate::format::key::{Key, Step};
+    use crate::{Cell, CellKind, Encoding};
+
+    const TAG: &[u8] = b"\0\x02\x08t";
+
+    /// Two cells, each with [`TAG`] and the sequence number 300, which the writer itself never adds.
+    fn block(layout: Layout) -> Vec<u8> {
+        let tags: [&[u8]; 2] = match layout.encoding {
+            Encoding::None => [b"\0\x04\0\x02\x08t"; 2],
+            _ if layout.compressed_tags => [b"\x04\xff\x02\x08t", b"\x04\0\0"],
+            _ => [b"\x04\0\x02\x08t"; 2],
+        };
+        let (mut builder, mut last) = (BlockBuilder::new(layout.encoding), Key::before_row(b""));
+        for (qualifier, tags) in [b"a", b"b"].into_iter().zip(tags) {
+            let cell = Cell { row: b"r", family: b"f", qualifier, timestamp: 1, kind: CellKind::Put, value: b"v" };
+            builder.push(&cell, last, Step::between(last, cell.key()));
+            builder.finish().put(&[tags, b"\x8e\x01\x2c"].concat());
+            last = cell.key();
+        }
+        builder.finish().to_vec()
+    }
+
+    fn decode(layout: Layout, block: &[u8]) -> Parsed<Vec<(Vec<u8>, i64)>> {
+        let (mut decoder, mut found) = (CellDecoder::new(layout), Vec::new());
+        decoder.start(block)?;
+        loop {
+            assert!(decoder.cell(block).value.len() < block.len());
+            found.push((decoder.tags().to_vec(), decoder.mvcc()));
+            if !decoder.advance(block)? {
+                return Ok(found);
+            }
+        }
+    }
+
+    #[test]
+    fn tags_and_sequence_numbers_are_read_and_damage_to_them_gives_no_panic() {
+        for encoding in [Encoding::None, Encoding::Prefix, Encoding::Diff, Encoding::FastDiff] {
+            for compressed_tags in [false, true] {
+                let layout = Layout { encoding, has_tags: true, compressed_tags, has_mvcc: true };
+                let sound = block(layout);
+                assert_eq!(decode(layout, &sound), Ok(vec![(TAG.to_vec(), 300); 2]));
+                for (at, byte) in (0..sound.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+                    let _ = decode(layout, &[&sound[..at], &[byte], &sound[at + 1..]].concat());
+                    assert!(!decode(layout, &sound[..at]).is_ok_and(|found| found.len() > 1));
+                }
+            }
+        }
+    }
+}

@@ -60,11 +60,10 @@ impl Columns {
     pub fn write_head(&self, cell: &Cell<'_>, column: usize, role: Role, out: &mut Buffer) -> Head {
         // Any earlier column shares at least as much with this one as the first does.
         let [with_any, with_last] = [0, column - 1].map(|other| common_prefix(&self.qualifiers[other], cell.qualifier));
-        let (common, role) = match role {
-            Role::AfterGap if with_last >= with_any + WORTHWHILE_PREFIX => (with_any, role),
-            Role::AfterGap => (with_any, Role::Value),
-            _ if with_last >= with_any + WORTHWHILE_PREFIX => (with_last, role),
-            _ => (with_any, role),
+        let (common, role) = match (role, with_last >= with_any + WORTHWHILE_PREFIX) {
+            (Role::AfterGap, false) => (with_any, Role::Value),
+            (Role::AfterGap, true) | (_, false) => (with_any, role),
+            (_, true) => (with_last, role),
         };
         let (key, kind) = (cell.key(), !matches!(role, Role::Marker | Role::ValueAfterMarker));
         out.clear();
