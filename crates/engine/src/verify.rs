@@ -73,7 +73,7 @@ fn verify_file(dir: &StoreDir, FileRef { file, family, facts, .. }: &FileRef) ->
     let path = dir.file(*file);
     // Read and not mapped, so that a bad sector gives an error and not a signal.
     let found = open_checked(dir.fs.open(&path)?, facts)?.verify()?;
-    if found.has_tags {
+    if found.has_system_tags {
         return Err(Error::damaged(&path, format!("it {UNHONOURED_TAGS}")));
     }
     if found.family != family.as_bytes() || FileFacts::new(summary_of(found, facts.size), facts.trailer_crc) != *facts {

@@ -101,11 +101,11 @@ impl Load {
     }
 
     /// Checks all of a file that came from elsewhere, and describes it for the commit. Refuses cells that are not
-    /// of `family`, and cells with tags.
+    /// of `family`, and cells with tags that HBase would act on.
     pub fn verify_file(&self, id: FileId, family: &str) -> Result<NewFile> {
         let reader = Reader::open(self.open_file(id)?)?;
         let found = reader.verify()?;
-        if found.has_tags {
+        if found.has_system_tags {
             return Err(self.refuse(format!("the file {UNHONOURED_TAGS}")));
         }
         if found.cells > 0 && found.family != family.as_bytes() {

@@ -19,6 +19,7 @@ mod tags;
 
 pub use decode::{CellDecoder, Layout};
 pub use encode::{BlockBuilder, Shared, fast_diff_value_len_offset, put_fast_diff_head};
+pub use tags::has_system_tag;
 
 use crate::Encoding;
 use crate::format::block::BlockKind;

@@ -1,10 +1,25 @@
-//! Compressed tags: each is `FF | leb len | bytes` when new, and otherwise the `u16` slot that it was put in.
+//! A cell's tags. Plain, each is `u16 len | u8 type | data`.
+//!
+//! Compressed, each is `FF | leb len | bytes` when new, and otherwise the `u16` slot that it was put in.
 
 use crate::error::{Parsed, require};
 use crate::format::wire::Input;
 
 const SLOTS: usize = 127;
 const NEW_TAG: u8 = 0xff;
+/// HBase leaves the types from here up to applications.
+const FIRST_CUSTOM_TYPE: u8 = 64;
+
+/// Whether any of these plain tags has a type that HBase keeps for itself.
+#[inline]
+pub fn has_system_tag(tags: &[u8]) -> Parsed<bool> {
+    let (mut input, mut found) = (Input(tags), false);
+    while !input.0.is_empty() {
+        let len = input.len16()?;
+        found |= Input(input.take(len)?).byte()? < FIRST_CUSTOM_TYPE;
+    }
+    Ok(found)
+}
 
 /// The tags seen so far in a block. When all slots are taken, a new tag replaces the least recently used.
 #[derive(Clone, Debug, Default)]

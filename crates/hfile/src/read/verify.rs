@@ -7,6 +7,7 @@ use super::blocks::damaged;
 use super::path::IndexPath;
 use crate::buffer::Buffer;
 use crate::encoding::CellDecoder;
+use crate::encoding::has_system_tag;
 use crate::error::{Parsed, require};
 use crate::format::block::{BlockKind, Place};
 use crate::format::bloom::column_key;
@@ -38,8 +39,8 @@ pub struct Verified {
     pub last_row: Vec<u8>,
     /// The family of all cells; empty if there are none.
     pub family: Vec<u8>,
-    /// Whether any cell has a tag.
-    pub has_tags: bool,
+    /// Whether any cell has a tag that HBase acts on, such as a TTL. It passes over those of applications.
+    pub has_system_tags: bool,
 }
 
 /// A block that is not a data block.
@@ -50,7 +51,7 @@ struct Findings {
     first: KeyBuf,
     last: KeyBuf,
     stats: Stats,
-    has_tags: bool,
+    has_system_tags: bool,
 }
 
 impl Reader {
@@ -89,7 +90,7 @@ impl Reader {
             first_row: info.first_row.clone(),
             last_row: info.last_row.clone(),
             family: info.family.clone(),
-            has_tags: found.is_some_and(|found| found.has_tags),
+            has_system_tags: found.is_some_and(|found| found.has_system_tags),
         })
     }
 
@@ -157,7 +158,7 @@ impl Reader {
         let mut decoder = CellDecoder::new(self.layout);
         decoder.start(block).map_err(&damage)?;
         let first = KeyBuf::new(decoder.cell(block).key());
-        let mut found = Findings { last: first.clone(), first, stats: Stats::default(), has_tags: false };
+        let mut found = Findings { last: first.clone(), first, stats: Stats::default(), has_system_tags: false };
         let (mut start, mut plain_len, mut row_starts, mut scratch) = (0, 0, Vec::new(), Buffer::default());
         loop {
             let (cell, starts_row) = (decoder.cell(block), decoder.starts_row());
@@ -171,7 +172,7 @@ impl Reader {
                 found.last.set_column(cell.key())
             }
             found.stats.count(&cell, starts_row);
-            found.has_tags |= !decoder.tags().is_empty();
+            found.has_system_tags |= has_system_tag(decoder.tags()).map_err(&damage)?;
             row_starts.extend(starts_row.then_some(start));
             plain_len += decoder.plain_len();
             start = decoder.end();
@@ -227,7 +228,7 @@ impl Reader {
         let Some(mut found) = before else { return Ok(block) };
         found.stats.merge(&block.stats);
         found.stats.rows -= u64::from(continues_row);
-        found.has_tags |= block.has_tags;
+        found.has_system_tags |= block.has_system_tags;
         found.last = block.last;
         Ok(found)
     }

@@ -64,7 +64,7 @@ fn files_of_hbase_give_their_cells() {
             info.cells, info.compression, info.encoding, info.index_levels
         );
         assert!(description.to_lowercase().starts_with(&found), "{found}");
-        assert_eq!(reader.verify().unwrap().has_tags, name.contains("tags"));
+        assert!(!reader.verify().unwrap().has_system_tags, "{name} has only tags of applications");
     }
 }
 

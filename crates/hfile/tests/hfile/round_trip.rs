@@ -60,7 +60,7 @@ fn every_format_gives_its_cells_back() {
         let (f, s) = (&found, &summary);
         assert_eq!((f.cells, f.rows, &*f.first_row, &*f.last_row, f.min_timestamp, f.max_timestamp), expected);
         assert_eq!((s.cells, s.rows, &*s.first_row, &*s.last_row, s.min_timestamp, s.max_timestamp), expected);
-        assert_eq!((&*found.family, found.has_tags), (FAMILY, false));
+        assert_eq!((&*found.family, found.has_system_tags), (FAMILY, false));
     }
 }
 
