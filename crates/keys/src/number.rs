@@ -40,22 +40,37 @@ pub(crate) fn parse_i64(text: &[u8]) -> Result<i64, KeyCause> {
     i64::try_from(if negative { -magnitude } else { magnitude }).map_err(|_| KeyCause::OutOfRange)
 }
 
-/// The lower-case ASCII digit for a value below 16.
-pub(crate) fn ascii_digit(value: u8) -> u8 {
-    b"0123456789abcdef"[usize::from(value & 15)]
-}
-
 /// How many hex digits `value` needs.
 pub(crate) fn hex_width(value: u64) -> usize {
     (value | 1).ilog2() as usize / 4 + 1
 }
 
-/// Appends the last `width` digits of `value`, zero-padded.
-pub(crate) fn push_digits<const RADIX: u64>(key: &mut Vec<u8>, mut value: u64, width: usize) {
-    let start = key.len();
-    key.resize(start + width, 0);
-    for digit in key[start..].iter_mut().rev() {
-        *digit = ascii_digit((value % RADIX) as u8);
-        value /= RADIX;
-    }
+/// Spreads the nibbles to one a byte, and turns all into digits at once.
+#[inline]
+pub(crate) fn eight_hex_digits(value: u32) -> [u8; 8] {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    let mut nibbles = u64::from(value);
+    nibbles = (nibbles | nibbles << 16) & 0x0000_FFFF_0000_FFFF;
+    nibbles = (nibbles | nibbles << 8) & 0x00FF_00FF_00FF_00FF;
+    nibbles = (nibbles | nibbles << 4) & (0x0F * ONES);
+    let letters = (nibbles + 6 * ONES) >> 4 & ONES;
+    (nibbles + u64::from(b'0') * ONES + letters * u64::from(b'a' - b'0' - 10)).to_be_bytes()
+}
+
+/// Appends the last `width` hex digits of `value`, zero-padded.
+#[inline]
+pub(crate) fn push_hex(key: &mut Vec<u8>, value: u64, width: usize) {
+    let digits = [eight_hex_digits((value >> 32) as u32), eight_hex_digits(value as u32)];
+    let digits = digits.as_flattened();
+    key.resize(key.len() + width.saturating_sub(digits.len()), b'0');
+    key.extend_from_slice(&digits[digits.len().saturating_sub(width)..]);
+}
+
+/// Appends `digits`, zero-padded to `width`.
+#[inline]
+pub(crate) fn push_padded(key: &mut Vec<u8>, digits: &[u8], width: usize) -> Result<(), KeyCause> {
+    let zeros = width.checked_sub(digits.len()).ok_or(KeyCause::TooWide { digits: width })?;
+    key.resize(key.len() + zeros, b'0');
+    key.extend_from_slice(digits);
+    Ok(())
 }

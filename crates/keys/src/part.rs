@@ -4,7 +4,7 @@ use std::slice;
 
 use md5::{Digest, Md5};
 
-use crate::number::{ascii_digit, hex_width, natural_digits, parse_i64, parse_u64, push_digits};
+use crate::number::{eight_hex_digits, hex_width, natural_digits, parse_i64, parse_u64, push_hex, push_padded};
 use crate::parse::Quoted;
 use crate::time::parse_instant;
 use crate::{KeyCause, KeyError, MAX_KEY_LEN};
@@ -113,7 +113,7 @@ impl Part {
     pub(crate) fn write_bucket(&self, bucket: u32, key: &mut Vec<u8>) {
         match self {
             Self::PhoenixSalt { .. } => key.push(bucket as u8),
-            _ => push_digits::<16>(key, bucket.into(), self.width().unwrap_or(0)),
+            _ => push_hex(key, bucket.into(), self.width().unwrap_or(0)),
         }
     }
 
@@ -164,18 +164,13 @@ impl Form {
                 }
             }
             Self::ReverseTime { may_round } => push_reverse_time(key, value, may_round)?,
-            Self::Pad { digits } => {
-                let number = natural_digits(value)?;
-                let zeros = digits.checked_sub(number.len()).ok_or(KeyCause::TooWide { digits })?;
-                key.resize(key.len() + zeros, b'0');
-                key.extend_from_slice(number);
-            }
+            Self::Pad { digits } => push_padded(key, natural_digits(value)?, digits)?,
             Self::Hex { digits } => {
                 let number = parse_u64(value)?;
                 if hex_width(number) > digits {
                     return Err(KeyCause::TooWide { digits });
                 }
-                push_digits::<16>(key, number, digits);
+                push_hex(key, number, digits);
             }
             Self::Long => key.extend_from_slice(&parse_i64(value)?.to_be_bytes()),
         }
@@ -203,20 +198,41 @@ fn salt_width(buckets: u32) -> usize {
 
 #[inline]
 fn md5_of<'v>(columns: &[usize], value: impl Fn(usize) -> Result<&'v [u8], KeyError>) -> Result<[u8; 16], KeyError> {
+    if let [column] = *columns {
+        return Ok(md5(value(column)?));
+    }
     let mut md5 = Md5::new();
     for &column in columns {
         let value = value(column)?;
-        if columns.len() > 1 {
-            md5.update((value.len() as u32).to_be_bytes());
-        }
+        md5.update((value.len() as u32).to_be_bytes());
         md5.update(value);
     }
     Ok(md5.finalize().into())
 }
 
+/// Pads a value of one block here, which is faster than going through the hasher's buffer.
+#[inline]
+fn md5(value: &[u8]) -> [u8; 16] {
+    const LENGTH_AT: usize = 56;
+    if value.len() >= LENGTH_AT {
+        return Md5::digest(value).into();
+    }
+    let mut block = [0; 64];
+    block[..value.len()].copy_from_slice(value);
+    block[value.len()] = 0x80;
+    block[LENGTH_AT..].copy_from_slice(&(8 * value.len() as u64).to_le_bytes());
+    let mut state = [0x6745_2301, 0xEFCD_AB89, 0x98BA_DCFE, 0x1032_5476];
+    md5::block_api::compress(&mut state, slice::from_ref(&block));
+    state.iter().rfold(0, |high: u128, &word| high << 32 | u128::from(word)).to_le_bytes()
+}
+
 #[inline]
 fn push_hash(key: &mut Vec<u8>, md5: &[u8; 16], digits: usize) {
-    key.extend((0..digits).map(|at| ascii_digit(md5[at / 2 % 16] >> (4 - at % 2 * 4))));
+    let end = key.len() + digits;
+    for word in md5.as_chunks().0.iter().take(digits.div_ceil(8)) {
+        key.extend_from_slice(&eight_hex_digits(u32::from_be_bytes(*word)));
+    }
+    key.truncate(end);
 }
 
 fn push_reversed(key: &mut Vec<u8>, value: &[u8]) -> Result<(), KeyCause> {
@@ -236,9 +252,5 @@ fn push_reverse_time(key: &mut Vec<u8>, value: &[u8], may_round: bool) -> Result
         return Err(KeyCause::FinerThanMillisecond);
     }
     let reversed = i64::MAX.abs_diff(instant.epoch_millis);
-    if reversed >= 10u64.pow(TIME_DIGITS as u32) {
-        return Err(KeyCause::OutOfRange);
-    }
-    push_digits::<10>(key, reversed, TIME_DIGITS);
-    Ok(())
+    push_padded(key, itoa::Buffer::new().format(reversed).as_bytes(), TIME_DIGITS).map_err(|_| KeyCause::OutOfRange)
 }

@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use num_bigint::BigUint;
 
-use crate::number::ascii_digit;
 use crate::{MAX_KEY_LEN, MAX_REGIONS, SplitError};
 
 /// How split points are chosen.
@@ -93,7 +92,7 @@ impl Alphabet {
     }
 
     pub(crate) fn digit(self, value: u8) -> u8 {
-        if self == Self::Bytes { value } else { ascii_digit(value) }
+        if self == Self::Bytes { value } else { b"0123456789abcdef"[usize::from(value)] }
     }
 
     /// Reads a bound. Raw bytes are padded on the right to `width`, as HBase does.
