@@ -10,6 +10,8 @@ use crate::record::BlockColumn;
 /// Writers fill a dictionary of about a megabyte before they give it up. Few of its entries are used twice, so one
 /// with more than this many costs memory to spell ahead and saves no time.
 const MAX_SPELT_ENTRIES: usize = 1 << 14;
+/// A dictionary of up to this many entries stays in the cache.
+const CACHED_ENTRIES: usize = 256;
 
 pub(super) struct Dictionary {
     bytes: Bytes,
@@ -38,7 +40,7 @@ impl Dictionary {
         match spelling.width {
             Some(width) if size / width > MAX_SPELT_ENTRIES => size,
             Some(width) => 3 * size + 32 * size / width,
-            None => 2 * size,
+            None => 3 * size,
         }
     }
 
@@ -103,6 +105,12 @@ fn slots<const SIZE: usize>(bytes: &[u8], spans: &[[u32; 2]]) -> Vec<[u8; SIZE]>
 
 #[inline(never)]
 fn copy_slots<const SIZE: usize>(slots: &[[u8; SIZE]], indexes: &[u32], mut cells: BlockColumn<'_>) -> Option<()> {
+    if slots.len() > CACHED_ENTRIES {
+        // A loop that only loads has many cache misses under way at once.
+        std::hint::black_box(
+            indexes.iter().filter_map(|&index| slots.get(index as usize)).fold(0, |all, slot| all | slot[0]),
+        );
+    }
     for &index in indexes {
         let slot = slots.get(index as usize)?;
         cells.write(|window| {

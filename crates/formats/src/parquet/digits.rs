@@ -6,16 +6,21 @@ const E8: u64 = 100_000_000;
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 const SECONDS_PER_DAY: i64 = 86_400;
 
+/// The digit values of each number below 10^4, one to a byte. Two loads beat a chain of six multiplications.
+static FOUR_DIGITS: [u32; 10_000] = {
+    let (mut table, mut n) = ([0; 10_000], 0);
+    while n < 10_000 {
+        table[n as usize] = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+        n += 1;
+    }
+    table
+};
+
 /// The digit values of a number below 10^8, one to a byte, with the first in the lowest byte.
 #[inline(always)]
 fn eight_digits(value: u64) -> u64 {
-    // Each step halves every lane at once. The multipliers divide exactly over their lanes' ranges.
-    let high = u64::from(value as u32 / 10_000);
-    let fours = high | (value - high * 10_000) << 32;
-    let high = (fours * 10_486) >> 20 & 0x7F_0000_007F;
-    let twos = high | (fours - high * 100) << 16;
-    let high = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
-    high | (twos - high * 10) << 8
+    let (high, low) = (value as u32 / 10_000, value as u32 % 10_000);
+    u64::from(FOUR_DIGITS[high as usize]) | u64::from(FOUR_DIGITS[low as usize]) << 32
 }
 
 #[inline(always)]

@@ -3,15 +3,16 @@
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
-use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::dictionary::Dictionary;
 use super::fault::{Fault, contain};
+use super::pages::{Pages, split_levels};
 use super::runs::{Runs, low_bits};
+use super::snappy::Pool;
 use super::source::Source;
 use super::spelling::{Kind, Spelling};
-use super::values::{Values, split_byte_array};
+use super::values::Values;
 use crate::record::{BLOCK_ROWS, RecordBlock};
 
 pub(super) struct FlatReader {
@@ -21,7 +22,7 @@ pub(super) struct FlatReader {
     /// The rows of the row group that come after `page`.
     later_rows: usize,
     column: ColumnDescPtr,
-    pages: SerializedPageReader<Source>,
+    pages: Pages,
 }
 
 struct DataPage {
@@ -45,6 +46,7 @@ impl FlatReader {
     pub(super) fn new(
         source: &Source,
         chunk: &ColumnChunkMetaData,
+        pool: &Pool,
         spelling: Spelling,
         first: usize,
     ) -> Result<Self, Fault> {
@@ -54,7 +56,7 @@ impl FlatReader {
             page: None,
             later_rows: chunk.num_values() as usize,
             column: chunk.column_descr_ptr(),
-            pages: contain(|| Ok(source.pages(chunk)?))?,
+            pages: contain(|| Ok(Pages::new(source, chunk, pool)?))?,
         };
         let mut to_skip = contain(|| reader.skip_pages(first))?;
         while to_skip > 0 {
@@ -113,27 +115,11 @@ impl FlatReader {
         // Frees the old page before the new one is allocated.
         self.page = None;
         let page = contain(|| Ok(self.pages.get_next_page()?))?.ok_or_else(Fault::short_column)?;
-        let (rows, encoding, optional) = (page.num_values() as usize, page.encoding(), self.column.max_def_level() > 0);
-        let (levels, values) = match page {
-            Page::DictionaryPage { .. } => return self.set_dictionary(&page),
-            Page::DataPage { buf, .. } if !optional => (None, buf),
-            Page::DataPage { mut buf, def_level_encoding: Encoding::RLE, .. } => {
-                (Some(split_byte_array(&mut buf)?), buf)
-            }
-            Page::DataPage { def_level_encoding, .. } => {
-                return Err(Fault::Damaged(format!(
-                    "nulls are encoded as {def_level_encoding}, which is not supported"
-                )));
-            }
-            Page::DataPageV2 { buf, rep_levels_byte_len, def_levels_byte_len, .. } => {
-                let start = rep_levels_byte_len as usize;
-                let end = start + def_levels_byte_len as usize;
-                if end > buf.len() {
-                    return Err(Fault::short_page());
-                }
-                (optional.then(|| buf.slice(start..end)), buf.slice(end..))
-            }
-        };
+        if page.is_dictionary_page() {
+            return self.set_dictionary(&page);
+        }
+        let (rows, encoding) = (page.num_values() as usize, page.encoding());
+        let (levels, values) = split_levels(&page, &self.column)?;
         self.later_rows =
             self.later_rows.checked_sub(rows).ok_or_else(|| Fault::damaged("the column has too many rows"))?;
         // A reader that starts in the middle reads the dictionary only if it comes to need it.

@@ -11,6 +11,7 @@ use parquet::schema::types::{SchemaDescriptor, Type};
 
 use super::fault::{Fault, contain};
 use super::nested::Nesting;
+use super::snappy::Pool;
 use super::source::Source;
 use super::spelling::Spelling;
 
@@ -24,6 +25,8 @@ pub(super) struct Field {
     pub(super) leaves: Range<usize>,
     pub(super) spellings: Vec<Spelling>,
     pub(super) nesting: Option<Nesting>,
+    /// The buffers for its pages, if it is flat.
+    pub(super) pool: Pool,
 }
 
 /// Why a footer cannot be used.
@@ -88,7 +91,7 @@ fn field(schema: &SchemaDescriptor, root: &Type, leaves: Range<usize>) -> Result
     let spellings = schema.columns()[leaves.clone()].iter().map(|leaf| Spelling::of(leaf).map_err(Fault::Damaged));
     let is_flat = root.is_primitive() && root.get_basic_info().repetition() != Repetition::REPEATED;
     let nesting = if is_flat { None } else { Some(Nesting::of(root)?) };
-    Ok(Field { spellings: spellings.collect::<Result<_, _>>()?, leaves, nesting })
+    Ok(Field { spellings: spellings.collect::<Result<_, _>>()?, leaves, nesting, pool: Pool::default() })
 }
 
 /// A footer has no checksum, so a wrong count would lose rows unseen. It has each count several times.

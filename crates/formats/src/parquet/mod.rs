@@ -11,7 +11,9 @@ mod flat;
 mod footer;
 mod json;
 mod nested;
+mod pages;
 mod runs;
+mod snappy;
 mod source;
 mod spelling;
 mod transcode;
@@ -89,7 +91,7 @@ impl ParquetFile {
             let Some(chunk) = chunks.max_by_key(|chunk| chunk.uncompressed_size()) else { break };
             // Damage is reported when the page is read, and then with its place.
             let [dictionary, page] = contain(|| Ok(self.source.page_sizes(chunk)?)).unwrap_or_default();
-            total += COLUMN_MEMORY + Dictionary::memory(*spelling, dictionary) + page;
+            total += COLUMN_MEMORY + Dictionary::memory(*spelling, dictionary) + page + page / 16;
             largest_page = largest_page.max(page).max(dictionary);
         }
         // One page at a time is also held in its compressed form.
@@ -155,7 +157,7 @@ impl ParquetFile {
     fn reader<'f>(&'f self, field: &'f Field, part: &Part) -> std::result::Result<Reader<'f>, Fault> {
         let (source, group, first_leaf) = (&self.source, self.metadata.row_group(part.group), field.leaves.start);
         match &field.nesting {
-            None => FlatReader::new(source, group.column(first_leaf), field.spellings[0], part.rows.start)
+            None => FlatReader::new(source, group.column(first_leaf), &field.pool, field.spellings[0], part.rows.start)
                 .map(|reader| Reader::Flat(Box::new(reader))),
             Some(nesting) => {
                 let chunks = Chunks { source, metadata: &self.metadata, group, first_leaf };

@@ -16,11 +16,15 @@ use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::fault::{Fault, contain};
 use super::json::Json;
+use super::pages::Pages;
+use super::snappy::Pool;
 use super::source::Source;
 use super::spelling::Spelling;
 use crate::record::{BLOCK_ROWS, RecordBlock};
 
 const MAX_DEPTH: usize = 64;
+/// Arrow gives each null this much room too.
+const MAX_FIXED_LENGTH: i32 = 1 << 16;
 
 /// How the Arrow reader is to assemble a nested column.
 pub(super) struct Nesting(FieldLevels);
@@ -37,6 +41,11 @@ impl Nesting {
 fn without_leaf_types(field: &Type, depth: usize) -> Result<TypePtr, Fault> {
     let info = field.get_basic_info();
     let bare = match field {
+        Type::PrimitiveType { physical_type: Physical::FIXED_LEN_BYTE_ARRAY, type_length, .. }
+            if *type_length > MAX_FIXED_LENGTH =>
+        {
+            return Err(Fault::Damaged(format!("it holds values with a fixed length over {MAX_FIXED_LENGTH} bytes")));
+        }
         Type::PrimitiveType { physical_type, type_length, .. } => {
             let (physical, length) = match physical_type {
                 Physical::INT96 => (Physical::FIXED_LEN_BYTE_ARRAY, 12),
@@ -73,7 +82,7 @@ impl RowGroups for Chunks<'_> {
     }
 
     fn column_chunks(&self, leaf: usize) -> Result<Box<dyn PageIterator>, ParquetError> {
-        let pages = self.source.pages(self.group.column(self.first_leaf + leaf))?;
+        let pages = Pages::new(self.source, self.group.column(self.first_leaf + leaf), &Pool::default())?;
         Ok(Box::new(OneChunk(Some(Box::new(pages)))))
     }
 

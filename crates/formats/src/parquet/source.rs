@@ -14,6 +14,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::runs::varint;
+use super::snappy::Pool;
 
 /// A page of up to this size is believed even if its column claims to be smaller.
 const HARMLESS_PAGE_SIZE: usize = 16 << 20;
@@ -27,6 +28,8 @@ pub(super) struct Source {
     /// The crate allocates whatever a page's header asks for, so headers are checked against this first.
     page_limit: usize,
     largest_page: Arc<AtomicUsize>,
+    pool: Pool,
+    uses_pool: bool,
 }
 
 impl Source {
@@ -36,14 +39,20 @@ impl Source {
             file: Arc::new(file),
             page_limit: usize::MAX,
             largest_page: Arc::default(),
+            pool: Pool::default(),
+            uses_pool: false,
         })
     }
 
     /// The pages of a column chunk, checked against their CRCs and decompressed.
     pub(super) fn pages(&self, chunk: &ColumnChunkMetaData) -> Result<SerializedPageReader<Self>> {
-        let page_limit = usize::try_from(chunk.uncompressed_size()).unwrap_or(0).max(HARMLESS_PAGE_SIZE);
         // The number of rows only matters with a page index.
-        SerializedPageReader::new(Arc::new(Self { page_limit, ..self.clone() }), chunk, 0, None)
+        SerializedPageReader::new(Arc::new(Self { page_limit: page_limit(chunk), ..self.clone() }), chunk, 0, None)
+    }
+
+    /// A source for pages that are dropped as soon as they are decompressed, so that they can share a few buffers.
+    pub(super) fn pooled(&self) -> Self {
+        Self { uses_pool: true, ..self.clone() }
     }
 
     /// The decompressed sizes of a chunk's dictionary and of its largest data page, from their headers.
@@ -58,6 +67,11 @@ impl Source {
         }
         Ok([dictionary, source.largest_page.load(Relaxed)])
     }
+}
+
+/// The most bytes that a page of the chunk may decompress to.
+pub(super) fn page_limit(chunk: &ColumnChunkMetaData) -> usize {
+    usize::try_from(chunk.uncompressed_size()).unwrap_or(0).max(HARMLESS_PAGE_SIZE)
 }
 
 impl Length for Source {
@@ -77,6 +91,9 @@ impl ChunkReader for Source {
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
         if start.saturating_add(length as u64) > self.size {
             return Err(ParquetError::EOF("the data runs past the end of the file".into()));
+        }
+        if self.uses_pool {
+            return self.pool.fill(length, |bytes| Ok(self.file.read_exact_at(bytes, start)?));
         }
         let mut bytes = vec![0; length];
         self.file.read_exact_at(&mut bytes, start)?;

@@ -158,6 +158,7 @@ impl Spelling {
 
     /// Spells the plain values in `source[range]`: any number of them if they have a width, else one, without its
     /// length. Stops at the first bad one.
+    #[expect(clippy::redundant_closure, reason = "a closure is inlined into the loop, and a function item is not")]
     pub(super) fn spell<C: Cells>(self, source: &Bytes, range: Range<usize>, cells: &mut C) -> Result<(), BadValue> {
         let plain = &source[range.clone()];
         let (int, long) = (i32::from_le_bytes, i64::from_le_bytes);

@@ -13,7 +13,6 @@ use parquet::errors::ParquetError;
 use parquet::schema::types::{ColumnDescriptor, Type};
 
 use super::fault::{Fault, contain};
-use super::runs::varint;
 use super::spelling::Spelling;
 
 /// Reads one page's values.
@@ -28,7 +27,6 @@ impl Transcoder {
         page: Bytes,
         count: usize,
     ) -> Result<Self, Fault> {
-        check_delta_count(encoding, &page, count)?;
         let page = Page::DataPage {
             buf: page,
             num_values: count as u32,
@@ -81,18 +79,6 @@ impl Transcoder {
     pub(super) fn read(&mut self, count: usize) -> Result<Bytes, Fault> {
         contain(|| self.0(count))
     }
-}
-
-/// The crate allocates for as many lengths as the third number of a delta header claims.
-fn check_delta_count(encoding: Encoding, page: &[u8], count: usize) -> Result<(), Fault> {
-    let mut at = 0;
-    let claimed = std::iter::from_fn(|| varint(page, &mut at)).nth(2);
-    if matches!(encoding, Encoding::DELTA_LENGTH_BYTE_ARRAY | Encoding::DELTA_BYTE_ARRAY)
-        && claimed.is_some_and(|claimed| claimed > 2 * count as u64 + (1 << 20))
-    {
-        return Err(Fault::damaged("a page claims more values than its header"));
-    }
-    Ok(())
 }
 
 struct OnePage(Option<Page>);
