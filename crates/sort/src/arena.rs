@@ -13,7 +13,8 @@ const SMALL_PAGE: usize = 128 << 10;
 const OFFSET_BITS: u32 = 21;
 
 /// How many records ahead a reader asks for memory.
-const LOOK_AHEAD: usize = 8;
+const LOOK_AHEAD: usize = 4;
+const BATCH: usize = 32;
 /// Up to this many records with one prefix are sorted by comparing them whole.
 const SMALL_TIE: usize = 12;
 
@@ -93,6 +94,15 @@ impl Arena {
     /// The record of the first entry, while one further on is fetched into the cache.
     #[inline]
     pub(crate) fn first_record(&self, entries: &[Entry]) -> Option<Record<'_>> {
+        // Each record is on a page of its own, whose address must be looked up. Those lookups overlap only when they
+        // are asked for together, so a batch of first bytes goes ahead of the rest.
+        if entries.len().is_multiple_of(BATCH) {
+            entries
+                .iter()
+                .skip(LOOK_AHEAD + 1)
+                .take(BATCH)
+                .for_each(|&ahead| record::prefetch(&self.pages.from(ahead)[..1]));
+        }
         if let Some(&ahead) = entries.get(LOOK_AHEAD) {
             let bytes = self.pages.from(ahead);
             record::prefetch(&bytes[..bytes.len().min(ahead.weight() as usize + SLACK)]);
