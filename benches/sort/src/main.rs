@@ -51,7 +51,9 @@ fn main() -> Result<()> {
         let start = Instant::now();
         sort(&rows, memory).map(|digest| (digest, start.elapsed().as_secs_f64()))
     };
-    let ((ours, hbulk), (theirs, extsort)) = (timed(with_hbulk)?, timed(with_extsort)?);
+    // Each runs twice and the second counts, or one of them would pay for memory that the system has to find.
+    let twice = |sort| timed(sort).and_then(|_| timed(sort));
+    let ((ours, hbulk), (theirs, extsort)) = (twice(with_hbulk)?, twice(with_extsort)?);
     if ours != theirs || ours.count != rows.len() as u64 {
         return Err(format!("of {} records, hbulk gave {ours:?} and extsort {theirs:?}", rows.len()).into());
     }

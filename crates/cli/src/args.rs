@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand};
 use hbulk_pipeline::Generate;
 
 use crate::output::Format;
-use crate::settings::{BuildGroup, CellGroup, ImportGroup, InputGroup, RegionGroup, ResourceGroup, TableGroup};
+use crate::settings::{BuildGroup, CellGroup, ColumnGroup, InputGroup, RegionGroup, ResourceGroup, TableGroup};
 use crate::values::Key;
 
 /// Turns CSV and Parquet into HBase store files, and loads them atomically
@@ -67,7 +67,7 @@ pub struct ImportArgs {
     #[command(flatten)]
     pub table: TableGroup,
     #[command(flatten)]
-    pub import: ImportGroup,
+    pub columns: ColumnGroup,
     #[command(flatten)]
     pub job: JobArgs,
     #[command(flatten)]
@@ -100,6 +100,8 @@ pub struct LoadArgs {
     pub arguments: Vec<PathBuf>,
     #[command(flatten)]
     pub table: TableGroup,
+    #[command(flatten)]
+    pub columns: ColumnGroup,
     /// Print the result as one JSON object
     #[arg(long)]
     pub json: bool,

@@ -1,7 +1,7 @@
 //! Errors, as messages and exit statuses.
 
 use std::fmt::Display;
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 pub type Result<T> = std::result::Result<T, Failure>;
@@ -28,6 +28,11 @@ impl Failure {
     }
 }
 
+/// Writes a line to standard error. That this fails must not change how a job ends.
+pub fn tell(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
 /// Tells the user, and gives the exit status.
 pub fn report(failure: Failure) -> ExitCode {
     let (status, message) = match failure {
@@ -36,7 +41,7 @@ pub fn report(failure: Failure) -> ExitCode {
         Failure::Usage(message) => (2, message),
         Failure::Uncertain(message) => (3, message),
     };
-    eprintln!("error: {}", message.trim_end());
+    tell(format_args!("error: {}", message.trim_end()));
     ExitCode::from(status)
 }
 

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use clap::ArgMatches;
 use hbulk_fs::LocalFs;
 use hbulk_hfile::escape;
-use hbulk_pipeline::{Build, Conversion, Generate, Import, Load, Plan, Source, Target, splits_text};
+use hbulk_pipeline::{Build, Conversion, Generate, Import, Load, Plan, Target, splits_text};
 use serde_json::json;
 
 use crate::args::{BuildArgs, GenArgs, ImportArgs, JobArgs, LoadArgs, PlanArgs};
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, tell};
 use crate::pipeline_file::PipelineFile;
 use crate::progress::watch;
 use crate::report::{self, Outcome};
@@ -23,7 +23,7 @@ pub fn import(args: ImportArgs, store: Option<PathBuf>, flags: &ArgMatches) -> R
     let job = Import {
         conversion: conversion(plan, file.under(&args.cells, flags)?),
         target: target(&file, &args.table, store, flags)?,
-        new_columns: file.under(&args.import, flags)?.new_columns.unwrap_or(false),
+        new_columns: file.under(&args.columns, flags)?.new_columns.unwrap_or(false),
     };
     let (summary, stages) = watch(|progress| job.run(progress))?;
     report::print(&Outcome::Loaded(&job.target), &summary, &stages, args.job.json);
@@ -46,6 +46,7 @@ pub fn load(args: LoadArgs, store: Option<PathBuf>, flags: &ArgMatches) -> Resul
         dir: dir.filter(|_| folders.is_empty()).ok_or_else(|| Failure::usage("give one folder to load"))?,
         target: target(&file, &args.table, store, flags)?,
         regions: file.under(&args.regions, flags)?.into(),
+        new_columns: file.under(&args.columns, flags)?.new_columns.unwrap_or(false),
         resources: file.under(&args.resources, flags)?.into(),
     };
     let (summary, stages) = watch(|progress| job.run(progress))?;
@@ -65,7 +66,7 @@ pub fn plan(args: PlanArgs, flags: &ArgMatches) -> Result<()> {
         let splits: Vec<_> = planned.splits.iter().map(|split| escape(split).to_string()).collect();
         text = format!("{}\n", json!({"splits": splits, "regions": regions, "read": planned.read}));
     } else if regions == 1 {
-        eprintln!("one region, so no split points: ask for more with --regions");
+        tell("one region, so no split points: ask for more with --regions");
     }
     Ok(io::stdout().write_all(text.as_bytes())?)
 }
@@ -86,10 +87,10 @@ pub fn generate(args: &GenArgs) -> Result<()> {
 /// The settings that all jobs on input share, which are those of a plan.
 fn read_settings(args: &JobArgs, flags: &ArgMatches) -> Result<(PipelineFile, Plan)> {
     let (file, inputs) = PipelineFile::from_arguments(args.arguments.clone())?;
-    let input = file.under(&args.input, flags)?;
+    let mut input = file.under(&args.input, flags)?;
     let plan = Plan {
-        source: Source { paths: file.inputs(inputs)?, csv: input.csv() },
-        key: input.key,
+        key: input.key.take(),
+        source: input.source(file.inputs(inputs)?),
         regions: file.under(&args.regions, flags)?.into(),
         resources: file.under(&args.resources, flags)?.into(),
     };

@@ -1,5 +1,4 @@
 //! The `hbulk` command: flags, pipeline files, progress and messages.
-#![allow(clippy::print_stderr, reason = "this is the one crate that talks to the user")]
 
 mod args;
 mod failure;

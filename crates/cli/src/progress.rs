@@ -6,6 +6,8 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use hbulk_pipeline::{Position, Progress, Stage};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::failure::tell;
+
 const REDRAW: Duration = Duration::from_millis(100);
 
 /// Runs a job, and also gives the time that each of its stages took.
@@ -24,17 +26,18 @@ fn draw(progress: &Progress, ended: Receiver<()>) {
         let Some(position) = progress.position() else { continue };
         // A bar clears itself when it is dropped.
         shown.take_if(|(stage, _)| *stage != position.stage);
-        let (_, bar) = shown.get_or_insert_with(|| (position.stage, new_bar(position)));
-        bar.set_position(position.done);
-        bar.tick();
+        match &shown {
+            Some((_, bar)) => bar.update(|state| state.set_pos(position.done)),
+            None => shown = Some((position.stage, new_bar(position))),
+        }
     }
 }
 
-fn new_bar(Position { stage, total, .. }: Position) -> ProgressBar {
+fn new_bar(Position { stage, total, done }: Position) -> ProgressBar {
     let name = match stage {
         Stage::Wait => {
             // A scheduler's log should have this too.
-            eprintln!("waiting for another load into this table to end");
+            tell("waiting for another load into this table to end");
             "Waiting"
         }
         Stage::Read => "Reading",
@@ -49,5 +52,9 @@ fn new_bar(Position { stage, total, .. }: Position) -> ProgressBar {
         (None, _) => "{prefix:>10} {spinner} {elapsed}",
     };
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_prefix(name)
+    let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_prefix(name);
+    // What was done before the bar came must not count as done in no time.
+    bar.set_position(done);
+    bar.reset_eta();
+    bar
 }

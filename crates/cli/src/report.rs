@@ -9,6 +9,8 @@ use hbulk_pipeline::{Counts, Stage, Summary, Target};
 use indicatif::{BinaryBytes, HumanCount};
 use serde_json::json;
 
+use crate::failure::tell;
+
 /// Where the rows went.
 pub enum Outcome<'a> {
     Loaded(&'a Target),
@@ -19,7 +21,7 @@ pub fn print(outcome: &Outcome<'_>, summary: &Summary, stages: &[(Stage, Duratio
     let text = if as_json { json(outcome, summary, stages) } else { text(outcome, summary, stages) };
     if let Err(error) = writeln!(io::stdout(), "{text}") {
         // The job is done, and the exit status must say so.
-        eprintln!("warning: cannot write the summary: {error}\n{text}");
+        tell(format_args!("warning: cannot write the summary: {error}\n{text}"));
     }
 }
 

@@ -1,14 +1,14 @@
 //! The settings that are both flags and entries of a pipeline file, in the groups that commands share.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use hbulk_engine::TableName;
-use hbulk_formats::{CsvOptions, Delimiter};
+use hbulk_formats::{CsvOptions, Delimiter, Format, Quoting};
 use hbulk_hfile::{BloomKind, Compression, Encoding, ZstdLayout};
 use hbulk_keys::{Algorithm, Recipe};
-use hbulk_pipeline::{FamilySettings, Regions, Resources};
+use hbulk_pipeline::{FamilySettings, Regions, Resources, Source};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -40,13 +40,13 @@ impl Group for TableGroup {}
 
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct ImportGroup {
+pub struct ColumnGroup {
     /// Load a file that both lacks a known column and brings a new one, which looks like a rename
     #[arg(long, num_args = 0, default_missing_value = "true")]
     pub new_columns: Option<bool>,
 }
 
-impl Group for ImportGroup {}
+impl Group for ColumnGroup {}
 
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
@@ -56,6 +56,10 @@ pub struct InputGroup {
     #[arg(long, value_name = "RECIPE")]
     #[serde(deserialize_with = "parsed")]
     pub key: Option<Recipe>,
+    /// csv or parquet [default: by each file's first bytes]
+    #[arg(long, value_name = "NAME")]
+    #[serde(deserialize_with = "parsed")]
+    input_format: Option<Format>,
     /// The character between fields [default: , ; tab | or \x01, as the header has it]
     #[arg(long, value_name = "TEXT")]
     #[serde(deserialize_with = "parsed")]
@@ -63,6 +67,13 @@ pub struct InputGroup {
     /// The names of the columns, for text that has no header
     #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
     columns: Option<Vec<String>>,
+    /// The header's line [default: the first that names the key's columns]
+    #[arg(long, value_name = "N", conflicts_with = "columns")]
+    header_line: Option<NonZeroU64>,
+    /// on, or off if a double quote is a character like any other [default: on, with checks]
+    #[arg(long, value_name = "on|off")]
+    #[serde(deserialize_with = "parsed")]
+    quoting: Option<Quoting>,
     /// An unquoted field that means null, as the empty one does
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     null: Option<String>,
@@ -71,9 +82,10 @@ pub struct InputGroup {
 impl Group for InputGroup {}
 
 impl InputGroup {
-    pub fn csv(&self) -> CsvOptions {
-        let (delimiter, columns, null) = (self.delimiter, self.columns.clone(), self.null.clone());
-        CsvOptions { delimiter, columns, null, ..CsvOptions::default() }
+    pub fn source(self, paths: Vec<PathBuf>) -> Source {
+        let Self { input_format, delimiter, columns, header_line, quoting, null, .. } = self;
+        let csv = CsvOptions { delimiter, columns, header_line, quoting, null, ..CsvOptions::default() };
+        Source { paths, format: input_format, csv }
     }
 }
 
@@ -115,6 +127,9 @@ impl Group for RegionGroup {
             *self = Self { region_size: self.region_size, ..Self::default() };
         } else if flags.regions.is_some() || flags.algorithm.is_some() {
             self.splits = None;
+        }
+        if flags.algorithm == Some(Algorithm::Sample) {
+            (self.first, self.last) = (None, None);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use indicatif::BinaryBytes;
 
 use crate::args::VerifyArgs;
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, tell};
 use crate::pipeline_file::PipelineFile;
 use crate::read::open_snapshot;
 use crate::report::counted;
@@ -18,10 +18,10 @@ pub fn run(args: &VerifyArgs, store: Option<PathBuf>) -> Result<()> {
     };
     let report = open_snapshot(&store)?.verify(table.as_ref())?;
     for stray in &report.strays {
-        eprintln!("note: a load that died left {}; the next load removes it", stray.display());
+        tell(format_args!("note: a load that died left {}; the next load removes it", stray.display()));
     }
     if !report.problems.is_empty() {
-        report.problems.iter().for_each(|problem| eprintln!("{problem}"));
+        report.problems.iter().for_each(tell);
         let problems = counted(report.problems.len() as u64, "problem");
         return Err(Failure::failed(format_args!("the store {} has {problems}", store.display())));
     }

@@ -4,20 +4,45 @@ use std::cmp::Ordering;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::parquet::ParquetFile;
+use crate::partition::Partition;
 use crate::{Error, Result, csv};
 
 /// Deeper than any partitioned table, and the end of a loop of links.
 const MAX_FOLDER_DEPTH: usize = 32;
 const MAGIC_SIZE: u64 = 10;
+const PARQUET_IN_PIPE: &str = "Parquet cannot be read from a pipe: give the path of a file";
+
+/// The format of inputs whose first bytes would mislead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Delimited text, compressed or not.
+    Csv,
+    /// Parquet.
+    Parquet,
+}
+
+impl FromStr for Format {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        match text {
+            "csv" => Ok(Self::Csv),
+            "parquet" => Ok(Self::Parquet),
+            _ => Err("choose csv or parquet"),
+        }
+    }
+}
 
 /// The files to read, in input order: argument order, then natural order inside a folder.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Inputs {
     pub(crate) files: Vec<Input>,
+    format: Option<Format>,
     working_memory: usize,
 }
 
@@ -28,7 +53,9 @@ pub(crate) struct Input {
     path: Option<PathBuf>,
     /// `None` for a pipe.
     size: Option<u64>,
-    is_parquet: bool,
+    /// `None` for text, unless its first bytes say otherwise.
+    format: Option<Format>,
+    pub(crate) partitions: Vec<Partition>,
 }
 
 pub(crate) enum Opened {
@@ -39,15 +66,17 @@ pub(crate) enum Opened {
 impl Inputs {
     /// Resolves files, folders and `-` for standard input.
     ///
-    /// Inside a folder, names that start with `_` or `.` are left out, as Hadoop leaves them out.
-    pub fn find(paths: &[PathBuf]) -> Result<Self> {
-        let mut inputs = Self { files: Vec::new(), working_memory: csv::WORKING_MEMORY };
+    /// Inside a folder, names that start with `_` or `.` are left out, as Hadoop leaves them out, and a
+    /// folder named `name=value` adds that column to the files in it.
+    pub fn find(paths: &[PathBuf], format: Option<Format>) -> Result<Self> {
+        let mut inputs = Self { files: Vec::new(), format, working_memory: csv::WORKING_MEMORY };
         for path in paths {
             let before = inputs.files.len();
             if path == Path::new("-") {
-                inputs.files.push(Input { name: "standard input".into(), path: None, size: None, is_parquet: false });
+                let (name, partitions) = ("standard input".into(), Vec::new());
+                inputs.files.push(Input { name, path: None, size: None, format, partitions });
             } else {
-                inputs.add(path, 0)?;
+                inputs.add(path, 0, Vec::new())?;
             }
             if inputs.files.len() == before {
                 return Err(Error::input(&path.display().to_string(), "the folder has no data files"));
@@ -71,7 +100,7 @@ impl Inputs {
         self.working_memory
     }
 
-    fn add(&mut self, path: &Path, depth: usize) -> Result<()> {
+    fn add(&mut self, path: &Path, depth: usize, mut partitions: Vec<Partition>) -> Result<()> {
         let name = path.display().to_string();
         let metadata = fs::metadata(path).map_err(Error::io(&name))?;
         if metadata.is_dir() {
@@ -79,16 +108,20 @@ impl Inputs {
                 return Err(Error::input(&name, format_args!("folders are nested more than {depth} deep")));
             }
             let children = data_names(path).map_err(Error::io(&name))?;
-            return children.iter().try_for_each(|child| self.add(child, depth + 1));
+            // As in Spark, the folder that the user names is the table's root.
+            partitions
+                .extend(path.file_name().filter(|_| depth > 0).and_then(|name| Partition::of_folder(name.to_str()?)));
+            return children.iter().try_for_each(|child| self.add(child, depth + 1, partitions.clone()));
         }
         let size = metadata.is_file().then_some(metadata.len());
-        let mut input = Input { name, path: Some(path.to_owned()), size, is_parquet: false };
+        let mut input = Input { name, path: Some(path.to_owned()), size, format: self.format, partitions };
         // A pipe can be read only once.
-        if size.is_some() {
+        if size.is_some() && self.format.is_none() {
             let magic = File::open(path).and_then(|mut file| read_magic(&mut file)).map_err(Error::io(&input.name))?;
-            input.is_parquet = is_parquet(&magic);
+            input.format = is_parquet(&magic).then_some(Format::Parquet);
         }
-        if input.is_parquet
+        if size.is_some()
+            && input.format == Some(Format::Parquet)
             && let Opened::Parquet(file) = input.open(&Arc::default())?
         {
             self.working_memory = self.working_memory.max(file.working_memory());
@@ -102,11 +135,14 @@ impl Input {
     /// Opens the file. The bytes of a text file are added to `bytes_read` as they are read.
     pub(crate) fn open(&self, bytes_read: &Arc<AtomicU64>) -> Result<Opened> {
         let name = &self.name;
+        if self.format == Some(Format::Parquet) && self.size.is_none() {
+            return Err(Error::input(name, PARQUET_IN_PIPE));
+        }
         let source: Box<dyn Read + Send> = match &self.path {
             None => Box::new(io::stdin()),
             Some(path) => {
                 let file = File::open(path).map_err(Error::io(name))?;
-                if self.is_parquet {
+                if self.format == Some(Format::Parquet) {
                     return ParquetFile::open(name, file).map(Opened::Parquet);
                 }
                 Box::new(file)
@@ -114,7 +150,7 @@ impl Input {
         };
         let mut source = Counted { source, bytes_read: Arc::clone(bytes_read) };
         let magic = read_magic(&mut source).map_err(Error::io(name))?;
-        if let Some(cause) = unsupported(&magic) {
+        if let Some(cause) = unsupported(&magic).filter(|_| self.format.is_none()) {
             return Err(Error::input(name, cause));
         }
         let whole = Cursor::new(magic.clone()).chain(source);
@@ -135,14 +171,18 @@ fn read_magic(source: &mut impl Read) -> io::Result<Vec<u8>> {
 }
 
 fn is_parquet(magic: &[u8]) -> bool {
-    // A header may start with the same four letters, but has no control byte after them.
-    matches!(magic, [b'P', b'A', b'R', b'1' | b'E', rest @ ..]
-        if rest.iter().any(|byte| byte.is_ascii_control() && !b"\t\n\r\x01".contains(byte)))
+    matches!(magic, [b'P', b'A', b'R', b'1' | b'E', rest @ ..] if is_binary(rest))
+}
+
+/// A header may start with a format's letters, but has no control byte after them.
+fn is_binary(bytes: &[u8]) -> bool {
+    bytes.iter().any(|byte| byte.is_ascii_control() && !b"\t\n\r\x01".contains(byte))
 }
 
 fn unsupported(magic: &[u8]) -> Option<&'static str> {
     Some(match magic {
-        _ if is_parquet(magic) => "Parquet cannot be read from a pipe: give the path of a file",
+        _ if is_parquet(magic) => PARQUET_IN_PIPE,
+        [b'O', b'R', b'C', rest @ ..] if is_binary(rest) => "this is an ORC file: convert it to Parquet",
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => "this is UTF-16 text: save it as UTF-8, or convert it with iconv",
         [b'P', b'K', 3, 4, ..] => "this is a zip archive or a workbook: unpack it, or save it as CSV",
         [b'B', b'Z', b'h', _, 0x31, 0x41, 0x59, ..] => "this is a bzip2 file: pipe it in through bzip2 -dc",

@@ -7,13 +7,14 @@ mod csv;
 mod error;
 mod inputs;
 mod parquet;
+mod partition;
 mod read;
 mod record;
 mod schema;
 
-pub use csv::{CsvOptions, Delimiter, MAX_RECORD_SIZE};
+pub use csv::{CsvOptions, Delimiter, MAX_RECORD_SIZE, Quoting};
 pub use error::{BadRecord, ColumnPlace, Error, Place, Refusal, Result};
-pub use inputs::Inputs;
+pub use inputs::{Format, Inputs};
 pub use read::{ReadOptions, ReadSummary, Sink, read};
 pub use record::{Record, Span};
 pub use schema::{Column, Schema};

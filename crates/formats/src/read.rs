@@ -6,9 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use crate::csv::{self, CsvOptions, IsHeader};
+use crate::csv::{self, CsvOptions, Wanted};
 use crate::inputs::{Input, Opened};
 use crate::parquet::{ParquetFile, Part};
+use crate::partition::{Partition, Widener};
+use crate::schema::name_or_place;
 use crate::{Column, Error, Inputs, Record, Refusal, Result, Schema};
 
 /// Takes the records of one worker.
@@ -27,10 +29,10 @@ pub trait Sink: Send {
 pub struct ReadOptions<'a> {
     /// How to read text.
     pub csv: &'a CsvOptions,
-    /// Tells a header from the lines above it, by the names that it holds.
-    pub is_header: IsHeader<'a>,
-    /// What a header must name, for the error when there is none.
+    /// The columns that tell a header from the lines above it.
     pub wanted: &'a [String],
+    /// Whether two spellings name one column.
+    pub same_name: fn(&str, &str) -> bool,
     /// Counts the bytes of the inputs that have been read.
     pub bytes_read: Arc<AtomicU64>,
 }
@@ -80,14 +82,16 @@ fn work<S: Sink>(
     sink: &mut S,
 ) -> std::result::Result<u64, (u64, S::Error)> {
     let lock = || dealer.lock().unwrap_or_else(PoisonError::into_inner);
-    let (mut parser, mut records, mut schema_id) = (csv::Parser::default(), 0, None);
+    let (mut parser, mut widener, mut records, mut schema_id) = (csv::Parser::default(), Widener::default(), 0, None);
     loop {
         let (number, dealt) = lock().deal(options, &mut parser.text);
-        let Some((schema, chunk)) = dealt.map_err(|error| (number, error.into()))? else { return Ok(records) };
-        let mut order = number << 32;
-        let ready = if schema_id.replace(schema.id) == Some(schema.id) { Ok(()) } else { sink.schema(&schema) };
+        let Some((layout, chunk)) = dealt.map_err(|error| (number, error.into()))? else { return Ok(records) };
+        let (Layout { schema, partitions }, mut order) = (&*layout, number << 32);
+        let ready = if schema_id.replace(schema.id) == Some(schema.id) { Ok(()) } else { sink.schema(schema) };
         let take = |record: Record<'_>| {
             order += 1;
+            let record =
+                if partitions.is_empty() { record } else { widener.widen(record, schema.columns.len(), partitions) };
             sink.record(order, record)
         };
         let read = ready.and_then(|()| match chunk {
@@ -104,6 +108,13 @@ fn work<S: Sink>(
     }
 }
 
+/// The columns of one file's records.
+struct Layout {
+    /// Ends with the partitions.
+    schema: Arc<Schema>,
+    partitions: Vec<Partition>,
+}
+
 enum Chunk {
     Text(csv::Chunk),
     Parquet(Arc<ParquetFile>, Part),
@@ -117,14 +128,14 @@ enum Source {
 /// The part of reading that is done in order: opening inputs and cutting them.
 struct Dealer<'a> {
     waiting: std::slice::Iter<'a, Input>,
-    current: Option<(Arc<Schema>, Source)>,
+    current: Option<(Arc<Layout>, Source)>,
     dealt: u64,
     workers: usize,
     schemas: HashMap<Vec<Column>, Arc<Schema>>,
     summary: ReadSummary,
 }
 
-type Dealt = Option<(Arc<Schema>, Chunk)>;
+type Dealt = Option<(Arc<Layout>, Chunk)>;
 
 impl Dealer<'_> {
     /// The next chunk and its number. A chunk of text is put in `text`.
@@ -139,13 +150,13 @@ impl Dealer<'_> {
 
     fn next_chunk(&mut self, options: &ReadOptions<'_>, text: &mut csv::Text) -> Result<Dealt> {
         loop {
-            if let Some((schema, source)) = &mut self.current {
+            if let Some((layout, source)) = &mut self.current {
                 let chunk = match source {
                     Source::Text(chunker) => chunker.next(text)?.map(Chunk::Text),
                     Source::Parquet(file, parts) => parts.next().map(|part| Chunk::Parquet(Arc::clone(file), part)),
                 };
                 if let Some(chunk) = chunk {
-                    return Ok(Some((Arc::clone(schema), chunk)));
+                    return Ok(Some((Arc::clone(layout), chunk)));
                 }
             }
             self.current = None;
@@ -155,24 +166,34 @@ impl Dealer<'_> {
     }
 
     fn open(&mut self, input: &Input, options: &ReadOptions<'_>) -> Result<()> {
-        let (columns, source) = match input.open(&options.bytes_read)? {
+        let same_name = options.same_name;
+        let (mut columns, source) = match input.open(&options.bytes_read)? {
             Opened::Parquet(file) => {
                 let (columns, parts) = (file.columns().to_vec(), file.parts(self.workers).into_iter());
                 (columns, Source::Parquet(Arc::new(file), parts))
             }
             Opened::Text(text) => {
-                let Some(chunker) = csv::Chunker::open(&input.name, text, options)? else { return Ok(()) };
+                let in_path = |name: &str| input.partitions.iter().any(|partition| same_name(&partition.name, name));
+                let names: Vec<_> = options.wanted.iter().map(String::as_str).filter(|name| !in_path(name)).collect();
+                let wanted = Wanted { names: &names, same_name };
+                let Some(chunker) = csv::Chunker::open(&input.name, text, options.csv, wanted)? else { return Ok(()) };
                 self.summary.titled.extend(chunker.header_below_title().map(|line| (input.name.clone(), line)));
                 (chunker.columns().to_vec(), Source::Text(chunker))
             }
         };
+        // Some writers keep a partition's column in the file too.
+        let mut partitions = input.partitions.clone();
+        partitions.retain(|partition| !columns.iter().any(|column| same_name(&column.name, &partition.name)));
+        columns.extend(partitions.iter().map(|partition| Column { name: partition.name.clone(), is_float: false }));
+        columns.iter_mut().enumerate().for_each(|(place, column)| column.name = name_or_place(&column.name, place));
+
         let schema = self.schemas.entry(columns).or_insert_with_key(|columns| {
             let (id, input) = (self.summary.schemas.len(), input.name.clone());
             let schema = Arc::new(Schema { id, input, columns: columns.clone() });
             self.summary.schemas.push(Arc::clone(&schema));
             schema
         });
-        self.current = Some((Arc::clone(schema), source));
+        self.current = Some((Arc::new(Layout { schema: Arc::clone(schema), partitions }), source));
         Ok(())
     }
 }

@@ -32,10 +32,10 @@ impl Sink for Collect {
 }
 
 fn read_paths(paths: &[PathBuf], csv: &CsvOptions, workers: usize) -> Result<Vec<Row>, String> {
-    let is_header = |names: &[String]| names.iter().any(|name| name == "id");
-    let options = ReadOptions { csv, is_header: &is_header, wanted: &["id".into()], bytes_read: Default::default() };
+    let same_name = |a: &str, b: &str| a.trim().eq_ignore_ascii_case(b.trim());
+    let options = ReadOptions { csv, wanted: &["id".into()], same_name, bytes_read: Default::default() };
     let mut sinks: Vec<_> = (0..workers).map(|_| Collect::default()).collect();
-    let summary = Inputs::find(paths)
+    let summary = Inputs::find(paths, None)
         .and_then(|inputs| read(&inputs, &options, &mut sinks))
         .map_err(|error| error.to_string())?;
     let mut rows: Vec<_> = sinks.into_iter().flat_map(|sink| sink.rows).collect();
@@ -98,18 +98,21 @@ fn options_name_the_delimiter_the_columns_and_null() {
         ..CsvOptions::default()
     };
     assert_eq!(read_with(b"1:\\N\n2:\"\\N\"\n3:\n", &csv, 1), rows(&[["1", "~"], ["2", r"\N"], ["3", "~"]]));
-    assert!(read_with(b"id:v\n1:a\n", &csv, 1).unwrap_err().contains("is a header"));
+    assert!(read_with(b"ID: V\n1:a\n", &csv, 1).unwrap_err().contains("is a header"));
 }
 
 #[test]
 fn a_bad_record_is_named_with_its_place() {
-    let cases: [(&[u8], &str); 9] = [
+    let cases: [(&[u8], &str); 12] = [
         (b"id,v\n1,a\n2\n", "in.csv, line 3, column 2 (v): the record has 1 field, not 2"),
         (b"id,v\r1,a\r2,b,c\r", "in.csv, line 3, column 3: the record has 3 fields, not 2"),
         (b"title\r\nid,v\r\n1,\"a\r\nb\"\r\n2,\"b\r\n3,c\r\n", "in.csv, line 5, column 2 (v): the quote that opens"),
         (b"id,v\n1,\"a\n2,b\n3,\"c\"\n", "in.csv, line 2, column 2 (v): text follows the closing quote"),
         (b"id,v\n1,a\n2,caf\xE9\n", "in.csv, line 3, column 2 (v): byte 0xE9 is not UTF-8"),
         (b"id,v\n1,a\nid,v\n", "in.csv, line 3: this line repeats the header"),
+        (b"\xEF\xBB\xBFid,v\n1,a\n\xEF\xBB\xBFid,v\n", "in.csv, line 3: this line repeats the header"),
+        (b"id,\"v\n1,a\n", "in.csv, line 1, column 2: the quote that opens"),
+        (b"DATA\0\0\x01\n", "in.csv: this is neither delimited text nor"),
         (b"key,v\n1,a\n", "in.csv: no header names the key's column \"id\"; the likeliest line has \"key\", \"v\"."),
         (b"id,caf\xE9\n1,a\n", "in.csv: the header is not UTF-8"),
         (b"\xFF\xFEi\0d\0", "in.csv: this is UTF-16"),
@@ -120,6 +123,41 @@ fn a_bad_record_is_named_with_its_place() {
             assert!(error.starts_with(expected), "{error}");
         }
     }
+}
+
+#[test]
+fn what_could_be_misread_is_refused_with_the_flag_that_settles_it() {
+    let auto = CsvOptions::default;
+    let named = || CsvOptions { columns: Some(vec!["id".into(), "v".into()]), ..auto() };
+    let line = |line| CsvOptions { header_line: std::num::NonZeroU64::new(line), ..auto() };
+    let quoting = |word: &str| CsvOptions { quoting: word.parse().ok(), ..auto() };
+    let swallowing = "id\tv\n1\t\"Al\n2\t12\"\n";
+    for (text, unsettled, flag, settled, expected) in [
+        ("1;2,5\n", named(), "--delimiter", CsvOptions { delimiter: ";".parse().ok(), ..named() }, &[["1", "2,5"]][..]),
+        ("Sorted by:,id\nid,v\n1,a\n", auto(), "--header-line", line(2), &[["1", "a"]]),
+        ("id,land\nID,Indonesia\n", auto(), "--header-line", line(1), &[["ID", "Indonesia"]]),
+        ("code,land\nID,Indonesia\nNO,Norway\n", auto(), "--header-line", line(2), &[["NO", "Norway"]]),
+        (swallowing, auto(), "--quoting", quoting("off"), &[["1", "\"Al"], ["2", "12\""]]),
+        (swallowing, auto(), "--quoting", quoting("on"), &[["1", "Al\n2\t12"]]),
+        ("id\tv\n1\t\"Heroes\" (live)\n", auto(), "--quoting", quoting("off"), &[["1", "\"Heroes\" (live)"]]),
+        ("\"id\", \"v\"\n1, \"a\"\n", auto(), "--quoting", quoting("on"), &[["1", " \"a\""]]),
+    ] {
+        let error = read_with(text.as_bytes(), &unsettled, 1).unwrap_err();
+        assert!(error.contains(flag), "{error}");
+        assert_eq!(read_with(text.as_bytes(), &settled, 1), rows(expected), "{text:?}");
+    }
+    assert_eq!(read_text("id\tv\n1\t\"a\nb\"\n"), rows(&[["1", "a\nb"]]));
+}
+
+#[test]
+fn partition_folders_add_their_columns() {
+    let dir = tempfile::tempdir().unwrap();
+    for (folder, text) in [("id=1/at=08%3A00", "v\na\n"), ("id=2/at=__HIVE_DEFAULT_PARTITION__", "v,id\nb,2\n")] {
+        std::fs::create_dir_all(dir.path().join(folder)).unwrap();
+        std::fs::write(dir.path().join(folder).join("part-0"), text).unwrap();
+    }
+    let found = read_paths(&[dir.path().to_owned()], &CsvOptions::default(), 2);
+    assert_eq!(found, rows(&[["a", "1", "08:00"], ["b", "2", "~"]]));
 }
 
 #[test]

@@ -9,6 +9,7 @@ use hbulk_hfile::{Compression, escape};
 use crate::build_info::{self, BuildInfo};
 use crate::columns::Qualifiers;
 use crate::convert::{Converter, Destination, now};
+use crate::hfile_folder::is_reserved;
 use crate::{Conversion, Error, Note, Progress, Result, Stage, Summary};
 
 /// Holds the files until all are durable. No family can have this name, so no loader looks inside.
@@ -27,6 +28,9 @@ impl Build {
     /// Runs the job. If it fails, it leaves nothing behind.
     pub fn run(&self, progress: &Progress) -> Result<Summary> {
         self.conversion.key.as_ref().ok_or_else(Error::no_key)?;
+        if let Some(name) = self.conversion.family.name.as_deref().filter(|&name| is_reserved(name)) {
+            return Err(Error::Settings(format!("a family's folder cannot be named {name}: choose another family")));
+        }
         let converter = self.conversion.prepare()?;
         let is_new = !self.out.exists();
         let _lock = self.claim_folder()?;

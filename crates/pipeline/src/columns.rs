@@ -10,14 +10,6 @@ use crate::{Error, Result};
 const MAX_COLUMNS: usize = 100_000;
 const MAX_NAME_SIZE: usize = 4096;
 
-/// A schema's names without outer spaces. A column that has none, such as a data frame's index, is named by its place.
-fn names(schema: &Schema) -> impl Iterator<Item = String> {
-    schema.columns.iter().zip(1..).map(|(column, number): (_, usize)| match column.name.trim() {
-        "" => format!("column_{number}"),
-        name => name.to_owned(),
-    })
-}
-
 /// Refuses columns that could not each have a cell of their own.
 pub(crate) fn check_names(schema: &Schema) -> Result<()> {
     let refuse = |cause| Err(hbulk_formats::Error::Input { input: schema.input.clone(), cause }.into());
@@ -25,11 +17,11 @@ pub(crate) fn check_names(schema: &Schema) -> Result<()> {
         return refuse(format!("there are more than {MAX_COLUMNS} columns"));
     }
     let mut seen = HashMap::new();
-    for (name, number) in names(schema).zip(1..) {
+    for (name, number) in schema.names().zip(1..) {
         if name.len() > MAX_NAME_SIZE {
             return refuse(format!("the name of column {number} is longer than {MAX_NAME_SIZE} bytes"));
         }
-        if let Some(earlier) = seen.insert(fold_name(&name), number) {
+        if let Some(earlier) = seen.insert(fold_name(name), number) {
             return refuse(format!("columns {earlier} and {number} are both named {name:?}: rename one"));
         }
     }
@@ -46,7 +38,7 @@ pub(crate) struct Qualifiers {
 impl Qualifiers {
     pub(crate) fn new(known: &[String]) -> Self {
         let mut qualifiers = Self::default();
-        known.iter().for_each(|name| _ = qualifiers.place(name));
+        qualifiers.add(known.iter().map(String::as_str));
         qualifiers
     }
 
@@ -55,24 +47,23 @@ impl Qualifiers {
         &self.names
     }
 
-    /// For each of the schema's columns, its place in [`names`](Self::names). New ones are added.
-    pub(crate) fn add(&mut self, schema: &Schema) -> Vec<usize> {
-        names(schema).map(|name| self.place(&name)).collect()
+    /// For each name, its place in [`names`](Self::names). New ones are added.
+    pub(crate) fn add<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> Vec<usize> {
+        names.map(|name| self.place(name)).collect()
     }
 
-    /// Refuses a schema that both lacks a known column and brings a new one.
-    pub(crate) fn refuse_rename(&self, schema: &Schema) -> Result<()> {
+    /// Refuses an input that both lacks a known column and brings a new one.
+    pub(crate) fn refuse_rename<'a>(&self, input: &str, names: impl Iterator<Item = &'a str>) -> Result<()> {
         let mut after = self.clone();
         let mut lacking: Vec<Option<&String>> = self.names.iter().map(Some).collect();
-        after.add(schema).into_iter().for_each(|place| _ = lacking.get_mut(place).map(Option::take));
+        after.add(names).into_iter().for_each(|place| _ = lacking.get_mut(place).map(Option::take));
         let (lacking, new): (Vec<_>, _) = (lacking.into_iter().flatten().collect(), &after.names[self.names.len()..]);
         if lacking.is_empty() || new.is_empty() {
             return Ok(());
         }
         Err(Error::Settings(format!(
-            "{} lacks the table's columns {lacking:?} and brings {new:?}, which looks like a rename: mend the \
-             header, or give --new-columns to add them",
-            schema.input
+            "{input} lacks the table's columns {lacking:?} and brings {new:?}, which looks like a rename: mend the \
+             header, or give --new-columns to add them"
         )))
     }
 

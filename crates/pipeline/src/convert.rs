@@ -87,7 +87,9 @@ impl Converter<'_> {
             recipe: to.recipe,
             spill_dir: settings.resources.tmp_dir.as_deref().unwrap_or(to.scratch_dir),
             keep: Keep::Rows,
-            check: &|schema: &Schema| if to.refuse_renames { to.qualifiers.refuse_rename(schema) } else { Ok(()) },
+            check: &|schema: &Schema| {
+                if to.refuse_renames { to.qualifiers.refuse_rename(&schema.input, schema.names()) } else { Ok(()) }
+            },
         };
         let input = sorting.run(&self.workers, progress)?;
         let mut summary = Summary { timestamp: Some(to.timestamp), ..Summary::default() };
@@ -97,7 +99,7 @@ impl Converter<'_> {
         let splits = self.splits(to, &input, &mut summary.notes)?;
 
         let mut qualifiers = to.qualifiers.clone();
-        let places: Vec<_> = input.read.schemas.iter().map(|schema| qualifiers.add(schema)).collect();
+        let places: Vec<_> = input.read.schemas.iter().map(|schema| qualifiers.add(schema.names())).collect();
         let names = |places: &Vec<usize>| places.iter().map(|&place| qualifiers.names()[place].as_str()).collect();
         let rows = Rows {
             sorted: &input.sorted,

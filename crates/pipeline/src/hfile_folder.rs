@@ -1,15 +1,16 @@
 //! A folder of HFiles, laid out as HBase's bulk loader wants it: `DIR/<family>/<file>`.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hbulk_engine::{ReadOptions, Table};
 use hbulk_fs::{Entry, FileSystem, LocalFs};
-use hbulk_hfile::{Cursor, FileInfo, Reader, check_family_name};
+use hbulk_hfile::{Cell, CellKind, Cursor, FileInfo, Reader, check_family_name};
 use itertools::Itertools;
 
-use crate::build_info::BuildInfo;
+use crate::build_info::{self, BuildInfo};
 use crate::{Error, Result};
 
 const LAYOUT: &str = "the layout must be DIR/<family>/<file>";
@@ -71,33 +72,62 @@ impl HFileFolder {
         groups
     }
 
-    /// The rows that these files have between them.
-    pub(crate) fn distinct_rows(&self, files: &[usize]) -> Result<u64> {
+    /// The rows that these files have between them, and how many of those have a cell that `table` hides.
+    pub(crate) fn count_rows(&self, files: &[usize], table: Option<&Table>) -> Result<(u64, u64)> {
         let starts = files.iter().map(|&file| Reverse((self.files[file].info.first_row.clone(), file)));
         let mut next: BinaryHeap<_> = starts.collect();
         // A file is open only while the merge is inside its rows.
-        let mut cursors = std::collections::HashMap::new();
-        let (mut rows, mut last) = (0, Vec::new());
+        let mut cursors = HashMap::new();
+        let (mut rows, mut hidden_rows, mut last) = (0, 0, Vec::new());
+        // The table's side of the current row, until it has hidden a cell.
+        let mut stored = None;
         while let Some(Reverse((mut row, file))) = next.pop() {
-            rows += u64::from(row != last);
+            if row != last {
+                rows += 1;
+                stored =
+                    table.map(|table| table.get(&row, &ReadOptions { versions: 1, raw: true })).transpose()?.flatten();
+            }
             std::mem::swap(&mut row, &mut last);
-            let mut cursor = match cursors.remove(&file) {
-                Some(cursor) => cursor,
-                None => {
-                    let mut cursor = Box::new(Cursor::new(Arc::new(open_reader(&self.files[file].path)?)));
-                    cursor.seek_row(b"")?;
-                    cursor
+            let mut cursor = cursors.remove(&file).map_or_else(|| self.cursor(file), Ok)?;
+            while let Some((known, cell)) = stored.as_ref().zip(cursor.cell().filter(|cell| cell.row == last)) {
+                if known.cells().any(|known| hides(&known, &cell)) {
+                    (stored, hidden_rows) = (None, hidden_rows + 1);
                 }
-            };
-            cursor.next_row()?;
+                cursor.advance()?;
+            }
+            if cursor.row() == Some(&last) {
+                cursor.next_row()?;
+            }
             if let Some(following) = cursor.row() {
                 following.clone_into(&mut row);
                 next.push(Reverse((row, file)));
                 cursors.insert(file, cursor);
             }
         }
-        Ok(rows)
+        Ok((rows, hidden_rows))
     }
+
+    fn cursor(&self, file: usize) -> Result<Box<Cursor>> {
+        let mut cursor = Box::new(Cursor::new(Arc::new(open_reader(&self.files[file].path)?)));
+        cursor.seek_row(b"")?;
+        Ok(cursor)
+    }
+}
+
+/// Whether a cell of the table keeps a read from giving a value that is loaded now.
+fn hides(stored: &Cell<'_>, new: &Cell<'_>) -> bool {
+    let is_late_enough = match stored.kind {
+        CellKind::Put => stored.timestamp > new.timestamp,
+        CellKind::DeleteColumn | CellKind::DeleteFamily => stored.timestamp >= new.timestamp,
+        CellKind::Delete | CellKind::DeleteFamilyVersion => stored.timestamp == new.timestamp,
+    };
+    let covers = stored.kind.deletes_family() || stored.qualifier == new.qualifier;
+    is_late_enough && covers && stored.family == new.family && new.kind == CellKind::Put
+}
+
+/// Whether a folder of this name is taken for something other than a family.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    ["_temporary", "_logs", build_info::NAME].contains(&name)
 }
 
 fn open_reader(path: &Path) -> Result<Reader> {
@@ -106,11 +136,10 @@ fn open_reader(path: &Path) -> Result<Reader> {
 
 /// Leaves out marker files such as `_SUCCESS`, and hidden ones such as Hadoop's checksums.
 fn data_entries(dir: &Path) -> Result<Vec<Entry>> {
-    let is_data = |entry: &Entry| match entry.path.file_name().map(|name| name.as_encoded_bytes()) {
-        Some([b'.', ..] | b"_temporary" | b"_logs") => false,
+    let is_data = |entry: &Entry| {
+        let name = entry.path.file_name().unwrap_or_default().to_string_lossy();
         // A family's name may start with an underscore.
-        Some([b'_', ..]) => entry.is_dir,
-        _ => true,
+        !(name.starts_with('.') || is_reserved(&name) || name.starts_with('_') && !entry.is_dir)
     };
     Ok(LocalFs.list(dir)?.into_iter().filter(is_data).collect())
 }

@@ -42,12 +42,18 @@ impl Import {
         };
         let converted = converter.run(&destination, &mut || Ok(load.create_file()?), progress)?;
 
+        let regions = &self.conversion.regions;
+        if table.is_none()
+            && converted.files.is_empty()
+            && regions.count.is_some_and(|count| count > converted.summary.regions)
+        {
+            // The table would keep its one region for good.
+            return Ok(Summary { regions: 0, notes: vec![Note::NoTableYet], ..converted.summary });
+        }
+
         progress.begin(Stage::Commit, None);
         let mut descriptor = table.as_ref().map_or_else(
-            || TableDescriptor {
-                max_file_size: self.conversion.regions.max_file_size(),
-                ..TableDescriptor::new(vec![])
-            },
+            || TableDescriptor { max_file_size: regions.max_file_size(), ..TableDescriptor::new(vec![]) },
             |table| table.descriptor().clone(),
         );
         if descriptor.family(&family.name).is_none() {

@@ -27,6 +27,8 @@ pub struct Load {
     pub target: Target,
     /// How to split a new table. By default as the files are split.
     pub regions: Regions,
+    /// Take a build that both lacks a column of the table and brings a new one.
+    pub new_columns: bool,
     /// What the job may use.
     pub resources: Resources,
 }
@@ -45,25 +47,29 @@ impl Load {
         notes.extend((splits != new_splits && self.regions != Regions::default()).then_some(Note::KeptRegions));
 
         progress.begin(Stage::Verify, Some(folder.files.iter().map(|file| file.info.size).sum()));
-        let (files, rows) = workers.pool.install(|| {
+        let (files, rows, hidden) = workers.pool.install(|| {
             // Collected whole, so that the error is that of the first bad file on any run.
             let staged: Vec<_> = folder.files.par_iter().map(|file| stage(&load, file, progress)).collect();
             let files = staged.into_iter().collect::<Result<Vec<_>>>()?;
-            let rows_of = |group: &Vec<usize>| match group[..] {
-                [only] => Ok(files[only].summary.rows),
-                _ => folder.distinct_rows(group),
+            let count = |group: &Vec<usize>| {
+                let oldest = group.iter().map(|&file| files[file].summary.min_timestamp).min();
+                match (&group[..], table.as_ref().filter(|table| table.max_timestamp() >= oldest)) {
+                    (&[only], None) => Ok((files[only].summary.rows, 0)),
+                    (_, newer) => folder.count_rows(group, newer),
+                }
             };
-            let rows = groups.par_iter().map(rows_of).sum::<Result<u64>>()?;
-            Result::Ok((files, rows))
+            let (rows, hidden) =
+                groups.par_iter().map(count).try_reduce(|| (0, 0), |a, b| Ok((a.0 + b.0, a.1 + b.1)))?;
+            Result::Ok((files, rows, hidden))
         })?;
 
         progress.begin(Stage::Commit, None);
-        let oldest = files.iter().map(|file| file.summary.min_timestamp).min();
-        let is_older =
-            oldest.zip(table.and_then(|table| table.max_timestamp())).is_some_and(|(ours, theirs)| ours < theirs);
-        notes.extend(is_older.then_some(Note::OlderCells));
+        let had_rows = table.is_some_and(|table| table.max_timestamp().is_some());
+        notes.extend((had_rows && folder.build.is_some()).then_some(Note::BuiltWithoutMarkers));
+        notes.extend((hidden > 0).then_some(Note::OlderRows));
         let as_built = folder.build.as_ref().map(|build| build.counts).filter(|counts| counts.loaded == rows);
-        let counts = as_built.unwrap_or(Counts { read: rows, loaded: rows, ..Counts::default() });
+        let found = as_built.unwrap_or(Counts { read: rows, ..Counts::default() });
+        let counts = Counts { loaded: rows - hidden, skipped: found.skipped + hidden, ..found };
         let mut summary = Summary { counts, regions: splits.len() + 1, notes, ..Summary::default() };
         files.iter().for_each(|file| summary.add_file(&file.summary));
 
@@ -78,7 +84,10 @@ impl Load {
             return Ok(given);
         }
         if (Regions { size: None, ..self.regions.clone() }) != Regions::default() {
-            return self.regions.without_input(None);
+            let recipe = folder.build.as_ref().map(|build| build.key.parse()).transpose()?;
+            let ends = groups.iter().flatten().map(|&file| &folder.files[file].info);
+            let bounds = ends.flat_map(|info| [&info.first_row[..], &info.last_row]).minmax().into_option();
+            return self.regions.without_input(recipe.as_ref(), bounds);
         }
         Ok(match &folder.build {
             Some(build) => build.splits.iter().map(|split| unescape(split)).try_collect()?,
@@ -113,8 +122,18 @@ impl Load {
         }
         if let Some(build) = &folder.build {
             let conventions = Conventions::of(table, &build.family.name, Some(&build.key.parse()?))?;
-            let mut qualifiers = conventions.qualifiers.clone();
-            build.columns.iter().for_each(|name| _ = qualifiers.place(name));
+            let (mut qualifiers, built) = (conventions.qualifiers.clone(), build.columns.iter().map(String::as_str));
+            if !self.new_columns {
+                qualifiers.refuse_rename(&self.dir.to_string_lossy(), built.clone())?;
+            }
+            let places = qualifiers.add(built.clone());
+            if let Some((name, known)) =
+                built.zip(places).map(|(name, at)| (name, &qualifiers.names()[at])).find(|(a, b)| a != b)
+            {
+                let cause =
+                    format!("the table spells the column {name:?} as {known:?}: use `import`, which adapts names");
+                return Err(Error::unusable(&self.dir, cause));
+            }
             notes.extend(conventions.keep(&mut descriptor, &build.family.name, &qualifiers));
         }
         Ok(descriptor)

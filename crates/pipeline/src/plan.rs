@@ -34,7 +34,7 @@ impl Plan {
             return Ok(Planned { splits, read: 0 });
         }
         if self.source.paths.is_empty() {
-            return Ok(Planned { splits: self.regions.without_input(self.key.as_ref())?, read: 0 });
+            return Ok(Planned { splits: self.regions.without_input(self.key.as_ref(), None)?, read: 0 });
         }
         let recipe = self.key.as_ref().ok_or_else(Error::no_key)?;
         let spill_dir = self.resources.tmp_dir.clone().unwrap_or_else(std::env::temp_dir);

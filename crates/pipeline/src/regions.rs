@@ -64,10 +64,16 @@ impl Regions {
         }
     }
 
-    /// The split points when there are no records to go by.
-    pub(crate) fn without_input(&self, recipe: Option<&Recipe>) -> Result<Vec<Vec<u8>>> {
-        let count = self.count.ok_or_else(|| Error::Settings("give input to plan from, or --regions".into()))?;
-        self.even(count, recipe, None)
+    /// The split points when there are no records to sample, but perhaps their lowest and highest key.
+    pub(crate) fn without_input(
+        &self,
+        recipe: Option<&Recipe>,
+        bounds: Option<(&[u8], &[u8])>,
+    ) -> Result<Vec<Vec<u8>>> {
+        let count = self.count.filter(|_| self.algorithm != Algorithm::Sample).ok_or_else(|| {
+            Error::Settings("with no input to sample, give --regions and --algorithm hex, decimal or uniform".into())
+        })?;
+        self.even(count, recipe, bounds)
     }
 
     fn even(&self, count: usize, recipe: Option<&Recipe>, bounds: Option<(&[u8], &[u8])>) -> Result<Vec<Vec<u8>>> {

@@ -21,6 +21,9 @@ const SEGMENT_SIZE: usize = 512 << 10;
 /// Less than this is not worth sharing out.
 const SMALLEST_SLICE: usize = 256 << 10;
 
+/// A worker keeps the templates of as many schemas as have this many columns between them.
+const TEMPLATE_COLUMNS: usize = 2048;
+
 /// Sorted records, and the cells that they become.
 pub(crate) struct Rows<'a> {
     pub(crate) sorted: &'a Sorted,
@@ -76,8 +79,8 @@ impl Rows<'_> {
 struct SliceEncoder<'a> {
     rows: &'a Rows<'a>,
     encoder: Encoder,
-    /// By schema.
-    templates: Vec<Option<RowTemplate>>,
+    /// Each with its schema, at that number modulo their count.
+    templates: Vec<Option<(usize, RowTemplate)>>,
     spans: Vec<Span>,
     probe: Option<RowProbe>,
     last_key: Vec<u8>,
@@ -85,11 +88,12 @@ struct SliceEncoder<'a> {
 
 impl<'a> SliceEncoder<'a> {
     fn new(rows: &'a Rows<'a>) -> Self {
+        let widest = rows.qualifiers.iter().map(Vec::len).max().unwrap_or(1);
         Self {
             rows,
             encoder: Encoder::new(&rows.options),
-            templates: rows.qualifiers.iter().map(|_| None).collect(),
-            spans: vec![Span::default(); rows.qualifiers.iter().map(Vec::len).max().unwrap_or(0)],
+            templates: (0..=TEMPLATE_COLUMNS / widest.max(1)).map(|_| None).collect(),
+            spans: vec![Span::default(); widest],
             probe: rows.table.map(|table| table.probe(rows.family)),
             last_key: Vec::new(),
         }
@@ -122,8 +126,11 @@ impl<'a> SliceEncoder<'a> {
     fn append_row(&mut self, key: &[u8], payload: &[u8]) -> Result<()> {
         let (schema, packed) = split_payload(payload);
         let (rows, qualifiers) = (self.rows, &self.rows.qualifiers[schema]);
-        let template = self.templates[schema].get_or_insert_with(|| {
-            RowTemplate::new(rows.family.as_bytes(), rows.timestamp, &qualifiers.iter().zip(0..).collect::<Vec<_>>())
+        let slot = if schema < self.templates.len() { schema } else { schema % self.templates.len() };
+        self.templates[slot].take_if(|(held, _)| *held != schema);
+        let (_, template) = self.templates[slot].get_or_insert_with(|| {
+            let columns: Vec<_> = qualifiers.iter().zip(0..).collect();
+            (schema, RowTemplate::new(rows.family.as_bytes(), rows.timestamp, &columns))
         });
         let (record, spans) = (Record::unpack(packed, qualifiers.len()), &mut self.spans[..qualifiers.len()]);
         record.locate(spans);

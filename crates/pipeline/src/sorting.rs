@@ -6,7 +6,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hbulk_formats::{BadRecord, CsvOptions, Inputs, ReadOptions, ReadSummary, Record, Refusal, Schema, Sink, Span};
+use hbulk_formats::{
+    BadRecord, CsvOptions, Format, Inputs, ReadOptions, ReadSummary, Record, Refusal, Schema, Sink, Span,
+};
 use hbulk_keys::{Recipe, same_name};
 use hbulk_sort::{SortOptions, SortWriter, Sorted, Sorter};
 
@@ -22,6 +24,8 @@ const MAX_VALUE_SIZE: usize = 10 << 20;
 pub struct Source {
     /// Files, folders, and `-` for standard input.
     pub paths: Vec<PathBuf>,
+    /// Their format, or `None` to go by each one's first bytes.
+    pub format: Option<Format>,
     /// How to read those that are text.
     pub csv: CsvOptions,
 }
@@ -31,7 +35,7 @@ impl Source {
         if self.paths.is_empty() {
             return Err(Error::Settings("there is no input: name files, folders, or - for standard input".into()));
         }
-        Ok(Inputs::find(&self.paths)?)
+        Ok(Inputs::find(&self.paths, self.format)?)
     }
 }
 
@@ -70,10 +74,8 @@ impl Sorting<'_> {
             mergers: workers.threads(),
             spill_dir: self.spill_dir.to_owned(),
         });
-        let wanted = self.recipe.columns();
-        let is_header = |names: &[String]| wanted.iter().all(|key| names.iter().any(|name| same_name(name, key)));
-        let options =
-            ReadOptions { csv: self.csv, is_header: &is_header, wanted, bytes_read: Arc::clone(&progress.done) };
+        let (wanted, bytes_read) = (self.recipe.columns(), Arc::clone(&progress.done));
+        let options = ReadOptions { csv: self.csv, wanted, same_name, bytes_read };
 
         progress.begin(Stage::Read, self.inputs.size());
         let mut sinks: Vec<_> = (0..readers).map(|_| Keyer::new(self, sorter.writer())).collect();
@@ -131,8 +133,8 @@ impl Sink for Keyer<'_> {
     fn schema(&mut self, schema: &Schema) -> Result<()> {
         check_names(schema)?;
         let find = |key: &String| {
-            schema.columns.iter().position(|column| same_name(&column.name, key)).ok_or_else(|| {
-                let names: Vec<_> = schema.columns.iter().map(|column| &column.name).collect();
+            schema.names().position(|name| same_name(name, key)).ok_or_else(|| {
+                let names: Vec<_> = schema.names().collect();
                 Error::Settings(format!("{} has no column {key:?} for the key; it has {names:?}", schema.input))
             })
         };

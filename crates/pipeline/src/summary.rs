@@ -14,7 +14,7 @@ pub struct Counts {
     pub loaded: u64,
     /// Those that lost to a later one with the same key.
     pub duplicates: u64,
-    /// Those left out on purpose.
+    /// Those that a read will not show, on purpose.
     pub skipped: u64,
     /// Bad ones that were left out.
     pub rejected: u64,
@@ -73,8 +73,12 @@ pub enum Note {
     FewerRegions(usize),
     /// So many inputs have text above the header; the first of them, and its header's line.
     Titles(usize, String, u64),
-    /// The table has cells that are newer than some of those loaded.
-    OlderCells,
+    /// There were no records to plan the regions of a new table from.
+    NoTableYet,
+    /// Rows were skipped because the table has newer cells or markers in their columns.
+    OlderRows,
+    /// The files of a build went into a table that had rows.
+    BuiltWithoutMarkers,
     /// ZSTD was written in the default layout, which not every cluster reads.
     ZstdLayout,
 }
@@ -98,7 +102,13 @@ impl fmt::Display for Note {
                     "{count} files have text above the header, which is not data; in {input} it is on line {line}"
                 )
             }
-            Self::OlderCells => write!(f, "the table has newer cells than these files: the newer of two cells is read"),
+            Self::NoTableYet => write!(f, "the table was not created, as there are no keys to plan its regions from"),
+            Self::OlderRows => {
+                write!(f, "the skipped rows are older than what the table has, which hides some or all of their cells")
+            }
+            Self::BuiltWithoutMarkers => {
+                write!(f, "a build's nulls leave the table's earlier values; an import clears them")
+            }
             Self::ZstdLayout => write!(
                 f,
                 "these files need a cluster that uses HBase's own ZstdCodec; for Hadoop's native codec, which is \

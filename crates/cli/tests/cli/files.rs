@@ -13,7 +13,7 @@ fn plan_prints_split_points_that_build_takes() {
     assert_eq!(folder.run("plan --algorithm decimal --regions 2 --first 100 --last 299"), "200\n");
     let uniform = folder.json("plan --algorithm uniform --regions 2");
     assert_eq!(uniform["splits"], serde_json::json!([r"\x80\x00\x00\x00\x00\x00\x00\x00"]));
-    folder.fails("plan --regions 4", 2, "needs input");
+    folder.fails("plan --regions 4", 2, "no input to sample");
 
     folder.write("in.csv", "id\né\nc\nd\na\nö\nb\n");
     assert_eq!(folder.run("plan in.csv --key id --regions 3 --out splits"), "c\n\\xC3\\xA9\n");
@@ -43,6 +43,32 @@ fn build_and_load_give_what_import_gives() {
 
     let inspect = |file: &std::path::PathBuf| folder.run(&format!("inspect --cells {}", file.display()));
     assert!(hfiles(&folder, "out").iter().map(inspect).collect::<String>() == expected);
+}
+
+#[test]
+fn a_build_must_fit_the_table_as_an_import_must() {
+    let folder = Folder::new();
+    folder.import("id,city\n1,Oslo\n", "--key id --timestamp 5");
+    for (out, text) in
+        [("older", "id,city\n1,Rome\n2,Lima\n"), ("case", "id,City\n1,a\n"), ("renamed", "id,town\n1,a\n")]
+    {
+        folder.write("in.csv", text);
+        folder.run(&format!("build in.csv --key id --timestamp 4 --out {out}"));
+    }
+    folder.fails("load case --table t", 1, r#"spells the column "City" as "city""#);
+    folder.fails("load renamed --table t", 2, "--new-columns");
+    assert_eq!(counts(&folder.json("load older --table t")), [2, 1, 0, 1, 0]);
+    assert_eq!(folder.cells("t"), ["1 d:city=Oslo", "1 d:id=1", "2 d:city=Lima", "2 d:id=2"]);
+    folder.fails("build in.csv --key id --family _logs --out lost", 2, "another family");
+}
+
+#[test]
+fn even_splits_of_a_load_span_its_keys() {
+    let folder = Folder::new();
+    folder.run("gen --rows 100 --out in.csv");
+    folder.run("build in.csv --key call_id --out out");
+    folder.run("load out --table t --regions 4 --algorithm decimal");
+    assert_eq!(folder.json("import in.csv --table t")["files"], 4);
 }
 
 #[test]

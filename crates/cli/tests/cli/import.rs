@@ -84,9 +84,44 @@ fn a_refused_import_changes_nothing() {
 fn standard_input_and_a_file_of_no_records() {
     let folder = Folder::new();
     assert_eq!(counts(&folder.import("id,v\n", "--key id --regions 4")), [0; 5]);
+    folder.fails("count t", 1, "no table");
+    folder.import("id,v\n", "--key id");
+    assert_eq!(folder.run("count t"), "0\n");
     folder.write("in.csv", "id,v\n1,a\n");
     succeeded(folder.command("import - --table t").stdin(File::open(folder.path("in.csv")).unwrap()).output().unwrap());
     assert_eq!(folder.cells("t"), ["1 d:id=1", "1 d:v=a"]);
+}
+
+#[test]
+fn a_column_without_a_name_is_named_by_its_place() {
+    let folder = Folder::new();
+    folder.import(",v\n0,a\n", "--key column_1");
+    assert_eq!(folder.cells("t"), ["0 d:column_1=0", "0 d:v=a"]);
+}
+
+#[test]
+fn files_with_many_different_headers_keep_their_columns() {
+    let folder = Folder::new();
+    let names = |id: usize| (id..id + 50).map(|column| format!("c{column:03}"));
+    for id in 100..200 {
+        let row = names(id).collect::<Vec<_>>().join(",");
+        folder.write(&format!("in/{id}"), format!("id,{row}\n{id},{row}\n"));
+    }
+    folder.run("import in --table t --key id");
+    let cells = |id| names(id).map(move |name| format!("{id} d:{name}={name}")).chain([format!("{id} d:id={id}")]);
+    assert!(folder.cells("t").into_iter().eq((100..200).flat_map(cells)));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_exit_status_is_true_when_nothing_can_be_printed() {
+    let folder = Folder::new();
+    let full = || File::options().write(true).open("/dev/full").unwrap();
+    for (text, status) in [("id\n1\n", 0), ("id\n2,3\n", 1)] {
+        folder.write("in.csv", text);
+        let ended = folder.command("import in.csv --table t --key id").stdout(full()).stderr(full()).status().unwrap();
+        assert_eq!(ended.code(), Some(status));
+    }
 }
 
 #[test]

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use memchr::{memchr, memrchr, memrchr2};
 
-use super::fields::PADDING;
-use super::{Dialect, MAX_RECORD_SIZE, QUOTE, count_lines, header, is_line_end};
-use crate::{BadRecord, Column, Error, Place, ReadOptions, Result};
+use super::fields::{PADDING, Syntax};
+use super::{CsvOptions, Dialect, MAX_RECORD_SIZE, Wanted, count_lines, header, is_line_end};
+use crate::{BadRecord, Column, Error, Place, Result};
 
 /// The header must lie within this many bytes.
 const HEADER_WINDOW: usize = 1 << 20;
@@ -81,7 +81,8 @@ impl Chunker {
     pub(crate) fn open(
         name: &str,
         mut source: Box<dyn Read + Send>,
-        options: &ReadOptions<'_>,
+        options: &CsvOptions,
+        wanted: Wanted<'_>,
     ) -> Result<Option<Self>> {
         let mut start = Text::default();
         let ended = start.fill(&mut source, HEADER_WINDOW).map_err(Error::io(name))?;
@@ -89,9 +90,9 @@ impl Chunker {
         if !ended {
             // With no whole line, only the names that --columns gives can serve.
             let whole_lines = memrchr2(b'\n', b'\r', &bytes);
-            start.len = whole_lines.map_or(if options.csv.columns.is_some() { start.len } else { 0 }, |at| at + 1);
+            start.len = whole_lines.map_or(if options.columns.is_some() { start.len } else { 0 }, |at| at + 1);
         }
-        let Some(header) = header::find(name, start.padded(), options)? else {
+        let Some(header) = header::find(name, start.padded(), options, wanted)? else {
             return if ended { Ok(None) } else { Err(Error::input(name, "there is no header in the first MiB")) };
         };
         let line = 1 + count_lines(&bytes[..header.end], header.dialect.line_end);
@@ -101,7 +102,7 @@ impl Chunker {
             source: Box::new(io::Cursor::new(bytes).chain(rest)),
             dialect: Arc::new(header.dialect),
             header_below_title: header.below_title,
-            chunk_size: options.csv.chunk_size.max(1),
+            chunk_size: options.chunk_size.max(1),
             carried: Vec::new(),
             line,
             ended: false,
@@ -130,7 +131,7 @@ impl Chunker {
             if self.ended {
                 break text.len;
             }
-            match last_record_end(text.bytes(), self.dialect.delimiter) {
+            match last_record_end(text.bytes(), self.dialect.syntax) {
                 Some(end) => break end,
                 None if text.len > MAX_RECORD_SIZE => return Err(self.too_long()),
                 None => {}
@@ -153,7 +154,7 @@ impl Chunker {
 /// The offset after the last line end that is outside quotes. `text` starts at a record.
 ///
 /// This is exact, and as a rule looks at the last record or two only.
-fn last_record_end(text: &[u8], delimiter: u8) -> Option<usize> {
+fn last_record_end(text: &[u8], Syntax { delimiter, quote }: Syntax) -> Option<usize> {
     let starts_field = |at: usize| at == 0 || text[at - 1] == delimiter || is_line_end(text[at - 1]);
     let mut end = text.len();
     loop {
@@ -162,8 +163,8 @@ fn last_record_end(text: &[u8], delimiter: u8) -> Option<usize> {
         // outside quotes, whatever came before.
         let (mut before, mut first_quote) = (end, end);
         let outside = loop {
-            let Some(last) = memrchr(QUOTE, &text[..before]) else { break 0 };
-            before = last - text[..last].iter().rev().take_while(|&&byte| byte == QUOTE).count();
+            let Some(last) = memrchr(quote, &text[..before]) else { break 0 };
+            before = last - text[..last].iter().rev().take_while(|&&byte| byte == quote).count();
             if (last - before) % 2 == 0 && !starts_field(before) {
                 break last + 1;
             }
@@ -173,13 +174,13 @@ fn last_record_end(text: &[u8], delimiter: u8) -> Option<usize> {
         let mut found = memrchr2(b'\n', b'\r', &text[outside..first_quote]).map(|at| outside + at + 1);
         let (mut at, mut quoted) = (first_quote, false);
         while at < end {
-            let quote = memchr(QUOTE, &text[at..end]).map_or(end, |ahead| at + ahead);
+            let next = memchr(quote, &text[at..end]).map_or(end, |ahead| at + ahead);
             if !quoted {
-                found = memrchr2(b'\n', b'\r', &text[at..quote]).map(|ahead| at + ahead + 1).or(found);
+                found = memrchr2(b'\n', b'\r', &text[at..next]).map(|ahead| at + ahead + 1).or(found);
             }
-            let run = text[quote..end].iter().take_while(|&&byte| byte == QUOTE).count();
+            let run = text[next..end].iter().take_while(|&&byte| byte == quote).count();
             quoted ^= run % 2 == 1;
-            at = quote + run;
+            at = next + run;
         }
         if found.is_some() {
             return found;

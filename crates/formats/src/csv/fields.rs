@@ -2,7 +2,7 @@
 
 use fearless_simd::{prelude::*, u8x32, u8x64};
 
-use super::{QUOTE, is_line_end};
+use super::is_line_end;
 use crate::BadRecord;
 use crate::record::RecordBuilder;
 
@@ -12,6 +12,12 @@ pub(super) const PADDING: usize = 64;
 /// The slots that [`plain_line`] may write past the last field.
 pub(super) const SPARE_STARTS: usize = 80;
 
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Syntax {
+    pub(super) delimiter: u8,
+    pub(super) quote: u8,
+}
+
 /// Finds the fields of the line at the start of `padded`, if it has no quote and exactly `columns` fields.
 ///
 /// Gives the line's length. Field `i` then starts at `starts[i]`, and `starts[columns]` is one past the line's end.
@@ -19,14 +25,14 @@ pub(super) const SPARE_STARTS: usize = 80;
 pub(super) fn plain_line<S: Simd>(
     simd: S,
     padded: &[u8],
-    delimiter: u8,
+    Syntax { delimiter, quote }: Syntax,
     columns: usize,
     starts: &mut [u32],
 ) -> Option<usize> {
     let (mut at, mut fields) = (0, 1);
     while fields <= columns {
         let bytes = u8x64::from_slice(simd, &padded[at..at + 64]);
-        let stops = (bytes.simd_eq(b'\n') | bytes.simd_eq(b'\r') | bytes.simd_eq(QUOTE)).to_bitmask();
+        let stops = (bytes.simd_eq(b'\n') | bytes.simd_eq(b'\r') | bytes.simd_eq(quote)).to_bitmask();
         let mut delimiters = bytes.simd_eq(delimiter).to_bitmask() & stops.wrapping_sub(1) & !stops;
         let found = delimiters.count_ones() as usize;
         // Twelve at a time, needed or not: a loop that ran once for each would be mispredicted at every end.
@@ -43,7 +49,7 @@ pub(super) fn plain_line<S: Simd>(
         if stops != 0 {
             let len = at + stops.trailing_zeros() as usize;
             starts[columns] = len as u32 + 1;
-            return (fields == columns && padded[len] != QUOTE).then_some(len);
+            return (fields == columns && padded[len] != quote).then_some(len);
         }
         at += 64;
     }
@@ -55,7 +61,7 @@ pub(super) fn plain_line<S: Simd>(
 pub(super) fn any_record<S: Simd>(
     simd: S,
     padded: &[u8],
-    delimiter: u8,
+    Syntax { delimiter, quote }: Syntax,
     null: Option<&[u8]>,
     builder: &mut RecordBuilder,
 ) -> Result<usize, BadRecord> {
@@ -63,19 +69,22 @@ pub(super) fn any_record<S: Simd>(
     let mut at = 0;
     builder.clear();
     loop {
-        if padded[at] == QUOTE {
+        if padded[at] == quote {
             // Each turn starts at the opening quote, or at the second of a doubled one, which is kept.
             let mut from = at + 1;
-            while padded[at] == QUOTE {
-                let Some(quote) = find(simd, padded, at + 1, [QUOTE; 3]) else {
-                    return Err(bad(builder, "the quote that opens this field is never closed"));
+            while padded[at] == quote {
+                let Some(closing) = find(simd, padded, at + 1, [quote; 3]) else {
+                    return Err(bad(
+                        builder,
+                        "the quote that opens this field is never closed; if quotes are just text, give --quoting off",
+                    ));
                 };
-                builder.extend(padded, from..quote);
-                (from, at) = (quote + 1, quote + 1);
+                builder.extend(padded, from..closing);
+                (from, at) = (closing + 1, closing + 1);
             }
             if padded[at] != delimiter && !is_line_end(padded[at]) {
                 let cause = "text follows the closing quote of this field: either its opening quote is never closed, \
-                             or a quote inside it must be doubled (\"\")";
+                             or a quote inside it must be doubled (\"\"); if quotes are just text, give --quoting off";
                 return Err(bad(builder, cause));
             }
             builder.end_value();

@@ -11,12 +11,14 @@ mod fields;
 mod header;
 mod parser;
 
+use std::num::NonZeroU64;
 use std::str::FromStr;
 
 pub(crate) use chunker::{Chunk, Chunker, Text};
-pub(crate) use header::IsHeader;
+pub(crate) use header::Wanted;
 pub(crate) use parser::Parser;
 
+use self::fields::Syntax;
 use crate::Column;
 
 /// The longest record of a text file, in bytes.
@@ -27,6 +29,9 @@ const DEFAULT_CHUNK_SIZE: usize = 256 << 10;
 pub(crate) const WORKING_MEMORY: usize = 4 * DEFAULT_CHUNK_SIZE;
 
 const QUOTE: u8 = b'"';
+/// Stands for the quote when quoting is off: no UTF-8 text holds it.
+const NO_QUOTE: u8 = 0xFF;
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 /// How to read delimited text.
 #[derive(Clone, Debug)]
@@ -35,6 +40,10 @@ pub struct CsvOptions {
     pub delimiter: Option<Delimiter>,
     /// The names of the columns, for files that have no header.
     pub columns: Option<Vec<String>>,
+    /// The header's line, or `None` to find it by the names that it holds.
+    pub header_line: Option<NonZeroU64>,
+    /// `None` is [`Quoting::On`], but refuses what suggests that the file's writer did not quote.
+    pub quoting: Option<Quoting>,
     /// An unquoted field that means null, as the empty one does.
     pub null: Option<String>,
     /// The bytes that a worker takes at a time. It never changes a result.
@@ -43,7 +52,41 @@ pub struct CsvOptions {
 
 impl Default for CsvOptions {
     fn default() -> Self {
-        Self { delimiter: None, columns: None, null: None, chunk_size: DEFAULT_CHUNK_SIZE }
+        Self {
+            delimiter: None,
+            columns: None,
+            header_line: None,
+            quoting: None,
+            null: None,
+            chunk_size: DEFAULT_CHUNK_SIZE,
+        }
+    }
+}
+
+impl CsvOptions {
+    fn syntax(&self, delimiter: u8) -> Syntax {
+        Syntax { delimiter, quote: if self.quoting == Some(Quoting::Off) { NO_QUOTE } else { QUOTE } }
+    }
+}
+
+/// Whether a double quote at the start of a field opens a quoted one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    /// It does.
+    On,
+    /// It is a character like any other.
+    Off,
+}
+
+impl FromStr for Quoting {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "on" => Ok(Self::On),
+            "off" => Ok(Self::Off),
+            _ => Err("choose on or off"),
+        }
     }
 }
 
@@ -71,7 +114,9 @@ impl FromStr for Delimiter {
 #[derive(Debug)]
 struct Dialect {
     input: String,
-    delimiter: u8,
+    syntax: Syntax,
+    /// Whether the file is of a kind that is often written without quoting.
+    doubts_quotes: bool,
     /// The byte that lines are counted by.
     line_end: u8,
     null: Option<Vec<u8>>,

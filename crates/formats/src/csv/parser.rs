@@ -3,7 +3,7 @@
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::fields::{PADDING, SPARE_STARTS, any_record, plain_line};
-use super::{Chunk, Dialect, Text, count_lines, is_line_end};
+use super::{BYTE_ORDER_MARK, Chunk, Dialect, Text, count_lines, is_line_end};
 use crate::record::RecordBuilder;
 use crate::{BadRecord, Error, Place, Record, Refusal};
 
@@ -51,7 +51,7 @@ impl Parser {
             let bad = move |bad| (at, Refusal::Bad(bad));
             let rest = &padded[at..];
             let plain = match dialect.null {
-                None => plain_line(simd, rest, dialect.delimiter, columns, &mut self.starts),
+                None => plain_line(simd, rest, dialect.syntax, columns, &mut self.starts),
                 Some(_) => None,
             };
             let spaced =
@@ -59,19 +59,24 @@ impl Parser {
             let (record, len, fields) = match spaced {
                 Some((record, len)) => (record, len, columns),
                 None => {
-                    let len = any_record(simd, rest, dialect.delimiter, dialect.null.as_deref(), &mut self.builder);
+                    let len = any_record(simd, rest, dialect.syntax, dialect.null.as_deref(), &mut self.builder);
                     let fields = self.builder.columns();
                     (self.builder.finish(), len.map_err(bad)?, fields)
                 }
             };
-            if !is_empty_row(&rest[..len], dialect.delimiter) {
+            if !is_empty_row(&rest[..len], dialect.syntax.delimiter) {
                 if at + len > valid {
                     return Err(bad(not_utf8(record, fields)));
                 }
                 if fields != columns {
                     return Err(bad(wrong_count(fields, dialect)));
                 }
-                if rest[..len] == dialect.header {
+                if dialect.doubts_quotes && plain.is_none() && has_swallowed_lines(&rest[..len], dialect) {
+                    let cause = "a quoted field holds what look like further records: give --quoting off if quotes are \
+                                 just text, or --quoting on if this is meant";
+                    return Err(bad(BadRecord { column: None, cause: cause.into() }));
+                }
+                if rest[..len].strip_prefix(BYTE_ORDER_MARK).unwrap_or(&rest[..len]) == dialect.header {
                     let cause = "this line repeats the header: remove it, or give joined files one by one".into();
                     return Err(bad(BadRecord { column: None, cause }));
                 }
@@ -89,6 +94,13 @@ pub(super) fn is_empty_row(line: &[u8], delimiter: u8) -> bool {
     let could_be = |byte: &u8| *byte == delimiter || b" \t\"\x1A".contains(byte);
     line.iter().all(could_be)
         && line.split(|&byte| byte == delimiter).all(|field| matches!(field.trim_ascii(), b"" | b"\"\"" | b"\x1A"))
+}
+
+/// Whether a record has several lines, and each would be a whole record if quotes were text.
+fn has_swallowed_lines(record: &[u8], dialect: &Dialect) -> bool {
+    let delimiters = |line: &[u8]| memchr::memchr_iter(dialect.syntax.delimiter, line).count();
+    let mut lines = record.split(|&byte| is_line_end(byte)).filter(|line| !line.is_empty());
+    memchr::memchr2(b'\n', b'\r', record).is_some() && lines.all(|line| delimiters(line) + 1 == dialect.columns.len())
 }
 
 #[cold]
@@ -110,7 +122,7 @@ fn wrong_count(fields: usize, dialect: &Dialect) -> BadRecord {
     let fix = if fields < columns {
         "add the missing ones, and quote any value that holds a line break".into()
     } else {
-        format!("quote any value that holds {:?}", char::from(dialect.delimiter))
+        format!("quote any value that holds {:?}", char::from(dialect.syntax.delimiter))
     };
     let plural = if fields == 1 { "" } else { "s" };
     BadRecord {

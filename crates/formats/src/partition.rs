@@ -1,0 +1,51 @@
+//! The columns that a Hive-style `name=value` folder gives to the files in it.
+
+use crate::record::RecordBuilder;
+use crate::{Record, Span};
+
+/// The folder name that Hive, Spark and pyarrow give to null.
+const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Partition {
+    pub(crate) name: String,
+    value: Option<Vec<u8>>,
+}
+
+impl Partition {
+    pub(crate) fn of_folder(folder: &str) -> Option<Self> {
+        let (name, value) = folder.split_once('=').filter(|(name, _)| !name.is_empty())?;
+        Some(Self {
+            name: percent_encoding::percent_decode_str(name).decode_utf8_lossy().into_owned(),
+            value: (value != NULL).then(|| percent_encoding::percent_decode_str(value).collect()),
+        })
+    }
+}
+
+/// Adds the values of partitions to records.
+#[derive(Default)]
+pub(crate) struct Widener {
+    spans: Vec<Span>,
+    builder: RecordBuilder,
+}
+
+impl Widener {
+    /// `columns` counts the partitions too.
+    pub(crate) fn widen(&mut self, record: Record<'_>, columns: usize, partitions: &[Partition]) -> Record<'_> {
+        self.spans.resize(columns - partitions.len(), Span::default());
+        record.locate(&mut self.spans);
+        let own = self.spans.iter().map(|span| span.range().map(|range| (record.values(), range)));
+        let added = partitions.iter().map(|partition| partition.value.as_deref().map(|value| (value, 0..value.len())));
+        self.builder.clear();
+        for value in own.chain(added) {
+            match value {
+                Some((source, range)) => {
+                    self.builder.extend(source, range);
+                    self.builder.end_value();
+                }
+                None => self.builder.null(),
+            }
+        }
+        self.builder.finish()
+    }
+}
