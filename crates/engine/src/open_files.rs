@@ -37,10 +37,15 @@ impl Store {
         if let Some(reader) = cache().get(&file.file) {
             return Ok(Arc::clone(reader));
         }
-        let dir = &self.0.dir;
-        let reader = Arc::new(open_checked(dir.fs.open_immutable(&dir.file(file.file))?, &file.facts)?);
+        let reader = Arc::new(self.open_file(file)?);
         cache().put(file.file, Arc::clone(&reader));
         Ok(reader)
+    }
+
+    /// A reader that no one else shares.
+    pub(crate) fn open_file(&self, file: &FileRef) -> Result<Reader> {
+        let dir = &self.0.dir;
+        open_checked(dir.fs.open_immutable(&dir.file(file.file))?, &file.facts)
     }
 }
 

@@ -6,7 +6,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
@@ -19,6 +19,9 @@ use crate::{Error, Result, WriteFile};
 const BUFFER_SIZE: usize = 2 << 20;
 /// One being filled, one being written, and the rest to even out the pace.
 const BUFFERS: usize = 4;
+
+/// A fresh buffer must be zeroed, which for a small file takes longer than its write.
+static SPARE: LazyLock<(Sender<MmapMut>, Receiver<MmapMut>)> = LazyLock::new(|| bounded(1));
 
 pub(crate) struct DirectWriter {
     file: Arc<File>,
@@ -54,7 +57,10 @@ impl DirectWriter {
     fn drain(&mut self) -> io::Result<()> {
         self.behind.take().map_or(Ok(()), WriteBehind::stop)?;
         let filled = std::mem::take(&mut self.filled);
-        self.buffer.take().map_or(Ok(()), |tail| write_cached(&self.file, &tail[..filled]))
+        let Some(tail) = self.buffer.take() else { return Ok(()) };
+        write_cached(&self.file, &tail[..filled])?;
+        let _ = SPARE.0.try_send(tail);
+        Ok(())
     }
 
     fn attempt(&mut self, action: &'static str, step: impl FnOnce(&mut Self) -> io::Result<()>) -> Result<()> {
@@ -132,6 +138,9 @@ impl WriteBehind {
 }
 
 fn new_buffer() -> io::Result<MmapMut> {
+    if let Ok(spare) = SPARE.1.try_recv() {
+        return Ok(spare);
+    }
     let buffer = MmapMut::map_anon(BUFFER_SIZE)?;
     // Only a hint: small pages work too.
     let _ = buffer.advise(Advice::HugePage);

@@ -5,12 +5,13 @@ use std::collections::{BinaryHeap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hbulk_engine::{ReadOptions, Table};
+use hbulk_engine::Table;
 use hbulk_fs::{Entry, FileSystem, LocalFs};
-use hbulk_hfile::{Cell, CellKind, Cursor, FileInfo, Reader, check_family_name};
+use hbulk_hfile::{Cursor, FileInfo, Reader, check_family_name};
 use itertools::Itertools;
 
 use crate::build_info::{self, BuildInfo};
+use crate::hiding::Hiding;
 use crate::{Error, Result};
 
 const LAYOUT: &str = "the layout must be DIR/<family>/<file>";
@@ -72,26 +73,25 @@ impl HFileFolder {
         groups
     }
 
-    /// The rows that these files have between them, and how many of those have a cell that `table` hides.
-    pub(crate) fn count_rows(&self, files: &[usize], table: Option<&Table>) -> Result<(u64, u64)> {
+    /// The rows that these files have between them, and how many of those have a value that `table` hides.
+    /// None of their timestamps is below `oldest`.
+    pub(crate) fn count_rows(&self, files: &[usize], oldest: i64, table: Option<&Table>) -> Result<(u64, u64)> {
         let starts = files.iter().map(|&file| Reverse((self.files[file].info.first_row.clone(), file)));
         let mut next: BinaryHeap<_> = starts.collect();
         // A file is open only while the merge is inside its rows.
         let mut cursors = HashMap::new();
         let (mut rows, mut hidden_rows, mut last) = (0, 0, Vec::new());
-        // The table's side of the current row, until it has hidden a cell.
-        let mut stored = None;
+        let (mut hiding, mut may_be_hidden) = (table.map(Hiding::new), false);
         while let Some(Reverse((mut row, file))) = next.pop() {
             if row != last {
                 rows += 1;
-                stored =
-                    table.map(|table| table.get(&row, &ReadOptions { versions: 1, raw: true })).transpose()?.flatten();
+                may_be_hidden = hiding.as_mut().map_or(Ok(false), |hiding| hiding.enter(&row, oldest))?;
             }
             std::mem::swap(&mut row, &mut last);
             let mut cursor = cursors.remove(&file).map_or_else(|| self.cursor(file), Ok)?;
-            while let Some((known, cell)) = stored.as_ref().zip(cursor.cell().filter(|cell| cell.row == last)) {
-                if known.cells().any(|known| hides(&known, &cell)) {
-                    (stored, hidden_rows) = (None, hidden_rows + 1);
+            while let Some(cell) = cursor.cell().filter(|cell| may_be_hidden && cell.row == last) {
+                if hiding.as_ref().is_some_and(|hiding| hiding.hides(&cell)) {
+                    (may_be_hidden, hidden_rows) = (false, hidden_rows + 1);
                 }
                 cursor.advance()?;
             }
@@ -112,17 +112,6 @@ impl HFileFolder {
         cursor.seek_row(b"")?;
         Ok(cursor)
     }
-}
-
-/// Whether a cell of the table keeps a read from giving a value that is loaded now.
-fn hides(stored: &Cell<'_>, new: &Cell<'_>) -> bool {
-    let is_late_enough = match stored.kind {
-        CellKind::Put => stored.timestamp > new.timestamp,
-        CellKind::DeleteColumn | CellKind::DeleteFamily => stored.timestamp >= new.timestamp,
-        CellKind::Delete | CellKind::DeleteFamilyVersion => stored.timestamp == new.timestamp,
-    };
-    let covers = stored.kind.deletes_family() || stored.qualifier == new.qualifier;
-    is_late_enough && covers && stored.family == new.family && new.kind == CellKind::Put
 }
 
 /// Whether a folder of this name is taken for something other than a family.

@@ -14,6 +14,7 @@ mod error;
 mod family;
 mod generate;
 mod hfile_folder;
+mod hiding;
 mod import;
 mod load;
 mod ordered;

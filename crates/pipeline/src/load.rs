@@ -52,10 +52,10 @@ impl Load {
             let staged: Vec<_> = folder.files.par_iter().map(|file| stage(&load, file, progress)).collect();
             let files = staged.into_iter().collect::<Result<Vec<_>>>()?;
             let count = |group: &Vec<usize>| {
-                let oldest = group.iter().map(|&file| files[file].summary.min_timestamp).min();
-                match (&group[..], table.as_ref().filter(|table| table.max_timestamp() >= oldest)) {
+                let oldest = group.iter().map(|&file| files[file].summary.min_timestamp).min().unwrap_or(0);
+                match (&group[..], table.as_ref().filter(|table| table.max_timestamp() >= Some(oldest))) {
                     (&[only], None) => Ok((files[only].summary.rows, 0)),
-                    (_, newer) => folder.count_rows(group, newer),
+                    (_, newer) => folder.count_rows(group, oldest, newer),
                 }
             };
             let (rows, hidden) =

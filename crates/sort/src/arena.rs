@@ -142,10 +142,13 @@ impl Arena {
         true
     }
 
-    /// A record that is larger than a page gets one of exactly its size.
+    /// A record that would leave much of a page unused gets one of exactly its size.
     #[cold]
     fn add_page(&mut self, at_least: usize) -> Result<bool> {
-        let size = at_least.max(self.page_size);
+        // After such a record, the next may be one too: a small one between them must not take a whole large page.
+        let follows_large = self.pages.0.last().is_some_and(|page| page.len() == self.filled + SLACK);
+        let usual = if follows_large { SMALL_PAGE } else { self.page_size };
+        let size = if at_least > SMALL_PAGE { at_least } else { usual };
         let page = match self.spare.pop_if(|page| page.len() == size) {
             Some(page) => page,
             None => {

@@ -63,6 +63,19 @@ fn a_build_must_fit_the_table_as_an_import_must() {
 }
 
 #[test]
+fn a_late_load_counts_the_rows_that_are_hidden_as_skipped() {
+    let folder = Folder::new();
+    let rows =
+        |ids: &mut dyn Iterator<Item = u32>| ids.fold("id\n".to_owned(), |text, id| text + &format!("{id:04}\n"));
+    folder.import(&rows(&mut (0..3000).step_by(2)), "--key id --timestamp 5 --regions 3");
+    folder.write("in.csv", rows(&mut (0..100).chain((100..4000).step_by(301))));
+    for (timestamp, skipped) in [(4, 55), (5, 0)] {
+        folder.run(&format!("build in.csv --key id --timestamp {timestamp} --out {timestamp}"));
+        assert_eq!(counts(&folder.json(&format!("load {timestamp} --table t"))), [113, 113 - skipped, 0, skipped, 0]);
+    }
+}
+
+#[test]
 fn even_splits_of_a_load_span_its_keys() {
     let folder = Folder::new();
     folder.run("gen --rows 100 --out in.csv");

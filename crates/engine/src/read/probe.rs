@@ -1,26 +1,25 @@
 //! Tells rows that are surely new from rows that may be stored, without reading a data block.
 
-use std::sync::Arc;
-
-use hbulk_hfile::Reader;
+use hbulk_hfile::RowSieve;
 
 use crate::{Result, Table};
 
 /// Answers from key ranges and Bloom filters whether a family may hold a row. Rows may come in any order, and are
 /// answered fastest in runs from one region. Give each thread its own.
-#[derive(Clone, Debug)]
+///
+/// It opens files for itself and keeps only those of one region, so its memory does not grow with the table.
 pub struct RowProbe {
     table: Table,
     family: String,
     /// The place of the last row's region.
     region: usize,
-    /// For each file of that region, its reader once it was needed.
-    readers: Vec<Option<Arc<Reader>>>,
+    /// For each file of that region, its filter once it was needed.
+    sieves: Vec<Option<RowSieve>>,
 }
 
 impl RowProbe {
     pub(crate) fn new(table: Table, family: &str) -> Self {
-        Self { table, family: family.to_owned(), region: 0, readers: Vec::new() }
+        Self { table, family: family.to_owned(), region: 0, sieves: Vec::new() }
     }
 
     /// False if the family has no cell and no marker in `row`. True says only that it may have one.
@@ -32,17 +31,17 @@ impl RowProbe {
         let starts_by = |region: usize| state.regions.get(region).is_some_and(|region| *region.start.0 <= *row);
         if !starts_by(self.region) || starts_by(self.region + 1) {
             self.region = state.region_of(row);
-            self.readers.clear();
+            self.sieves.clear();
         }
         let files = state.regions[self.region].files()?;
-        self.readers.resize(files.len(), None);
-        for (file, slot) in files.iter().zip(&mut self.readers) {
+        self.sieves.resize_with(files.len(), || None);
+        for (file, slot) in files.iter().zip(&mut self.sieves) {
             if file.family == self.family && file.covers(row) {
-                let reader = match slot {
-                    Some(reader) => reader,
-                    None => slot.insert(store.reader(file)?),
+                let sieve = match slot {
+                    Some(sieve) => sieve,
+                    None => slot.insert(RowSieve::new(store.open_file(file)?)),
                 };
-                if reader.may_contain_row(row)? {
+                if sieve.may_contain_row(row)? {
                     return Ok(true);
                 }
             }

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::Reader;
 use super::blocks::Blocks;
 use crate::Result;
 use crate::buffer::Buffer;
@@ -26,10 +27,12 @@ impl Filter {
 
     /// For a filter of rows.
     pub fn has_row(&self, blocks: &Blocks, row: &[u8]) -> Result<bool> {
-        if self.last_key.as_deref().is_some_and(|last| last < row) {
-            return Ok(false);
-        }
-        self.probe(blocks, self.meta.chunks.last_where(|first| first <= row), row)
+        self.probe(blocks, self.chunk_of_row(row), row)
+    }
+
+    fn chunk_of_row(&self, row: &[u8]) -> Option<usize> {
+        let is_past_the_end = self.last_key.as_deref().is_some_and(|last| last < row);
+        self.meta.chunks.last_where(|first| first <= row).filter(|_| !is_past_the_end)
     }
 
     /// For a filter of columns.
@@ -48,12 +51,42 @@ impl Filter {
         let bits = match self.chunks[chunk].get() {
             Some(bits) => bits,
             None => {
-                let (place, mut bits) = (self.meta.chunks.place(chunk), Buffer::default());
-                blocks.read(place, BlockKind::BloomChunk, &mut bits)?;
-                require(!bits.is_empty(), "the Bloom chunk is empty").map_err(blocks.damage(place.offset))?;
+                let mut bits = Buffer::default();
+                self.read_chunk(blocks, chunk, &mut bits)?;
                 self.chunks[chunk].get_or_init(|| bits)
             }
         };
         Ok(KeyHash::of(key).is_in(bits, self.meta.probes))
+    }
+
+    fn read_chunk(&self, blocks: &Blocks, chunk: usize, bits: &mut Buffer) -> Result<()> {
+        let place = self.meta.chunks.place(chunk);
+        blocks.read(place, BlockKind::BloomChunk, bits)?;
+        require(!bits.is_empty(), "the Bloom chunk is empty").map_err(blocks.damage(place.offset))
+    }
+}
+
+/// Asks a file's Bloom filter about many rows that mostly ascend, and holds only one chunk of it at a time.
+pub struct RowSieve {
+    reader: Reader,
+    chunk: Option<usize>,
+    bits: Buffer,
+}
+
+impl RowSieve {
+    /// Reads nothing yet.
+    pub fn new(reader: Reader) -> Self {
+        Self { reader, chunk: None, bits: Buffer::default() }
+    }
+
+    /// As [`Reader::may_contain_row`].
+    pub fn may_contain_row(&mut self, row: &[u8]) -> Result<bool> {
+        let Some((filter, key)) = self.reader.row_filter(row) else { return Ok(true) };
+        let Some(chunk) = filter.chunk_of_row(key) else { return Ok(false) };
+        if self.chunk.take() != Some(chunk) {
+            filter.read_chunk(&self.reader.blocks, chunk, &mut self.bits)?;
+        }
+        self.chunk = Some(chunk);
+        Ok(KeyHash::of(key).is_in(&self.bits, filter.meta.probes))
     }
 }

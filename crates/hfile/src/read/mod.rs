@@ -9,6 +9,7 @@ mod reader;
 mod verify;
 
 pub use cursor::Cursor;
+pub use filter::RowSieve;
 pub use info::FileInfo;
 pub use reader::Reader;
 pub use verify::Verified;

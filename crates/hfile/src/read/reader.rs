@@ -88,11 +88,13 @@ impl Reader {
 
     /// False if the Bloom filter rules out any cell in a row.
     pub fn may_contain_row(&self, row: &[u8]) -> Result<bool> {
+        self.row_filter(row).map_or(Ok(true), |(filter, key)| filter.has_row(&self.blocks, key))
+    }
+
+    /// The filter that knows rows, if there is one, and what it knows this row by.
+    pub(super) fn row_filter<'a>(&self, row: &'a [u8]) -> Option<(&Filter, &'a [u8])> {
         let prefix = self.info.bloom_prefix_len.and_then(|len| row.get(..len)).unwrap_or(row);
-        match &self.filter {
-            Some(filter) if !filter.meta.by_column => filter.has_row(&self.blocks, prefix),
-            _ => Ok(true),
-        }
+        self.filter.as_ref().filter(|filter| !filter.meta.by_column).map(|filter| (filter, prefix))
     }
 
     /// False if the Bloom filter rules out both a cell in a column and a marker for the row's whole family.
