@@ -1,7 +1,7 @@
 //! Writes a large file past the page cache, on a thread of its own.
 //!
 //! Copying into the page cache and writing it back costs about a CPU-second per gigabyte, which is as much as encoding
-//! the blocks does. A direct write costs next to none, and leaves the last sync nothing to wait for.
+//! the blocks does. A direct write costs next to none.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -19,6 +19,8 @@ use crate::{Error, Result, WriteFile};
 const BUFFER_SIZE: usize = 2 << 20;
 /// One being filled, one being written, and the rest to even out the pace.
 const BUFFERS: usize = 4;
+/// The disk has a cache of its own. Emptying it after this many buffers leaves the last sync little to wait for.
+const SYNC_EVERY: usize = 8;
 
 /// A fresh buffer must be zeroed, which for a small file takes longer than its write.
 static SPARE: LazyLock<(Sender<MmapMut>, Receiver<MmapMut>)> = LazyLock::new(|| bounded(1));
@@ -101,7 +103,7 @@ impl WriteBehind {
         let (written, empty) = bounded(BUFFERS);
         let file = Arc::clone(file);
         let thread = thread::Builder::new().name("disk".into()).spawn(move || {
-            for buffer in to_write {
+            for (buffer, count) in to_write.into_iter().zip(1_usize..) {
                 let done = match (&*file).write(&buffer) {
                     // Some take the flag and then refuse the write, or its place in the file.
                     Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Interrupted) => 0,
@@ -111,6 +113,9 @@ impl WriteBehind {
                     write_cached(&file, &buffer[done..])?;
                 }
                 let _ = written.send(buffer);
+                if count.is_multiple_of(SYNC_EVERY) {
+                    file.sync_data()?;
+                }
             }
             Ok(())
         })?;
