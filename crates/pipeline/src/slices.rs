@@ -21,6 +21,8 @@ const SEGMENT_SIZE: usize = 512 << 10;
 /// Less than this is not worth sharing out.
 const SMALLEST_SLICE: usize = 256 << 10;
 
+/// How much is written between two calls to free the spill.
+const RELEASE_SIZE: usize = 512 << 20;
 /// A worker keeps the templates of as many schemas as have this many columns between them.
 const TEMPLATE_COLUMNS: usize = 2048;
 
@@ -64,7 +66,15 @@ impl Rows<'_> {
         let region_of = |slice: usize| splits.partition_point(|split| &split[..] <= starts[slice]);
         let segments_ahead = slice_size / self.segment_size();
         RegionFiles::write(create, &self.options, self.max_file_size, splits.len() + 1, |files| {
-            let append = |slice, segment| files.append(region_of(slice), segment);
+            let mut released = 0;
+            let append = |slice, segment| {
+                // The spill shrinks as the output grows.
+                if (slice - released) * slice_size >= RELEASE_SIZE {
+                    sorted.release_below(starts[slice]);
+                    released = slice;
+                }
+                files.append(region_of(slice), segment)
+            };
             in_order(&workers.pool, starts.len(), segments_ahead, new_worker, append)
         })
     }

@@ -1,7 +1,7 @@
 //! External sort of keyed records inside a byte budget.
 //!
 //! Each worker pushes records into a [`SortWriter`] of its own. A record is stored once, and only a 16-byte entry is
-//! sorted. When the shared budget is used up, a writer spills what it holds as a checksummed run, compressed if the disk is slow. The
+//! sorted. When the shared budget is used up, a writer spills what it holds as a compressed, checksummed run. The
 //! result, [`Sorted`], can be cut into key ranges of even size, which are then merged independently, in parallel.
 //!
 //! ```
@@ -23,7 +23,6 @@ mod arena;
 mod budget;
 mod cuts;
 mod merge;
-mod pace;
 mod record;
 mod run;
 mod sorted;

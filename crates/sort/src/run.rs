@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! run   = block*
-//! block = whole records, plain or as a shorter LZ4 block | u32 CRC32C
+//! block = u32 CRC32C of the rest | LZ4 block of whole records
 //! ```
 //!
 //! The sparse index stays in memory. The file has no name, so it goes with the process, however that ends.
@@ -14,7 +14,6 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use crate::budget::Claim;
-use crate::pace::Pace;
 use crate::record::{Record, SLACK};
 use crate::{Error, Result};
 
@@ -95,20 +94,27 @@ impl Run {
         starting_before(start).saturating_sub(1)..end.map_or(self.blocks(), starting_before)
     }
 
+    /// Gives the system back the disk of the blocks that hold only keys below `key`, where it can take it.
+    pub(crate) fn release_below(&self, key: &[u8]) {
+        let unneeded = self.blocks_between(key, None).start.checked_sub(1).map_or(0, |last| self.blocks[last].file_end);
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::FallocateFlags as Flags;
+            let _ = rustix::fs::fallocate(&self.file, Flags::PUNCH_HOLE | Flags::KEEP_SIZE, 0, unneeded);
+        }
+        let _ = unneeded;
+    }
+
     /// Puts a block's records, and slack, at the start of `plain`, and gives their size.
-    pub(crate) fn read(&self, block: usize, compressed: &mut Vec<u8>, plain: &mut Vec<u8>) -> Result<usize> {
+    pub(crate) fn read(&self, block: usize, stored: &mut Vec<u8>, plain: &mut Vec<u8>) -> Result<usize> {
         let start = block.checked_sub(1).map_or(0, |before| self.blocks[before].file_end);
-        let (len, size) = ((self.blocks[block].file_end - start) as usize, self.blocks[block].plain_size as usize);
-        let (plain, is_compressed) = (at_least(plain, size + SLACK), len < size + CHECKSUM);
-        let stored = if is_compressed { at_least(compressed, len) } else { &mut plain[..len] };
+        let stored = at_least(stored, (self.blocks[block].file_end - start) as usize);
+        let size = self.blocks[block].plain_size as usize;
         let read = self.file.read_exact_at(stored, start).and_then(|()| {
-            let (payload, checksum) = stored.split_at(len - CHECKSUM);
-            let intact = checksum == crc_fast::crc32_iscsi(payload).to_le_bytes();
-            if intact { Ok(()) } else { Err(io::Error::new(io::ErrorKind::InvalidData, "its checksum is wrong")) }
-        });
-        let read = read.and_then(|()| match is_compressed {
-            true => lz4_flex::decompress_into(&compressed[..len - CHECKSUM], plain).map_err(io::Error::other),
-            false => Ok(size),
+            let (checksum, compressed) = stored.split_at(CHECKSUM);
+            let intact = checksum == crc_fast::crc32_iscsi(compressed).to_le_bytes()
+                && lz4_flex::decompress_into(compressed, at_least(plain, size + SLACK)).ok() == Some(size);
+            if intact { Ok(size) } else { Err(io::Error::new(io::ErrorKind::InvalidData, "its checksum is wrong")) }
         });
         read.map_err(|cause| Error::Spill { action: "read", dir: self.dir.clone(), cause })
     }
@@ -123,7 +129,7 @@ fn at_least(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
     &mut buffer[..len]
 }
 
-pub(crate) struct RunWriter<'a> {
+pub(crate) struct RunWriter {
     run: Run,
     block_size: usize,
     block: Vec<u8>,
@@ -131,12 +137,11 @@ pub(crate) struct RunWriter<'a> {
     weight: u64,
     stored: Vec<u8>,
     stored_len: usize,
-    pace: &'a mut Pace,
 }
 
-impl<'a> RunWriter<'a> {
+impl RunWriter {
     /// Starts a run of about `bytes` of records.
-    pub(crate) fn create(dir: &Path, bytes: u64, claim: Claim, pace: &'a mut Pace) -> Result<Self> {
+    pub(crate) fn create(dir: &Path, bytes: u64, claim: Claim) -> Result<Self> {
         let file = tempfile::tempfile_in(dir).map_err(|cause| write_error(dir, cause))?;
         let (blocks, keys, last_key) = Default::default();
         Ok(Self {
@@ -157,7 +162,6 @@ impl<'a> RunWriter<'a> {
             weight: 0,
             stored: Vec::new(),
             stored_len: 0,
-            pace,
         })
     }
 
@@ -184,20 +188,15 @@ impl<'a> RunWriter<'a> {
         Ok(run)
     }
 
-    /// Stores the block, and writes once `write_size` bytes wait.
+    /// Compresses the block, and writes once `write_size` bytes wait.
     fn end_block(&mut self, write_size: usize) -> Result<()> {
         let run = &mut self.run;
         let room = CHECKSUM + lz4_flex::block::get_maximum_output_size(self.block.len());
         let out = &mut at_least(&mut self.stored, WRITE_SIZE + room)[self.stored_len..];
-
-        let plain = &self.block[..];
-        let shorter = self.pace.compress(plain.len(), || lz4_flex::compress_into(plain, out).unwrap_or(plain.len()));
-        let len = shorter.unwrap_or_else(|| {
-            out[..plain.len()].copy_from_slice(plain);
-            plain.len()
-        });
-        let checksum = crc_fast::crc32_iscsi(&out[..len]);
-        out[len..][..CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
+        let (checksum, compressed) = out.split_at_mut(CHECKSUM);
+        let len = lz4_flex::compress_into(&self.block, compressed)
+            .map_err(|error| write_error(&run.dir, io::Error::other(error)))?;
+        checksum.copy_from_slice(&crc_fast::crc32_iscsi(&compressed[..len]).to_le_bytes());
         self.stored_len += CHECKSUM + len;
 
         run.keys.extend_from_slice(Record::at(&self.block).key());
@@ -213,9 +212,7 @@ impl<'a> RunWriter<'a> {
 
         if self.stored_len >= write_size {
             let waiting = &self.stored[..std::mem::take(&mut self.stored_len)];
-            self.pace
-                .write(waiting.len(), || run.file.write_all(waiting))
-                .map_err(|cause| write_error(&run.dir, cause))?;
+            run.file.write_all(waiting).map_err(|cause| write_error(&run.dir, cause))?;
         }
         Ok(())
     }
@@ -233,8 +230,7 @@ mod tests {
 
     #[test]
     fn a_flipped_or_missing_byte_is_an_error() {
-        let mut pace = Pace::default();
-        let mut writer = RunWriter::create(&std::env::temp_dir(), 0, Claim::new(&Budget::new(0)), &mut pace).unwrap();
+        let mut writer = RunWriter::create(&std::env::temp_dir(), 0, Claim::new(&Budget::new(0))).unwrap();
         let record = NewRecord::new(b"key", 1, &[b"payload"]).unwrap();
         let mut bytes = vec![0; record.size];
         record.write(&mut bytes);

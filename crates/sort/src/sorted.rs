@@ -66,6 +66,11 @@ impl Sorted {
         in_memory.chain(self.runs.iter().flat_map(|run| [run.first_key(0), &run.last_key])).minmax().into_option()
     }
 
+    /// Frees the disk that only the records below `key` take. No range may start below it afterwards.
+    pub fn release_below(&self, key: &[u8]) {
+        self.runs.iter().for_each(|run| run.release_below(key));
+    }
+
     /// The records from the key `start` up to, but not including, the key `end`.
     pub fn range<'a>(&'a self, start: &[u8], end: Option<&'a [u8]>) -> Result<Merge<'a>> {
         Merge::new(&self.arenas, &self.runs, start, end)

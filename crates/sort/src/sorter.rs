@@ -7,7 +7,6 @@ use rayon::prelude::*;
 
 use crate::arena::Arena;
 use crate::budget::{Budget, Claim};
-use crate::pace::Pace;
 use crate::record::NewRecord;
 use crate::run::{Run, RunWriter};
 use crate::sorted::{self, Sorted};
@@ -45,7 +44,6 @@ pub struct Sorter {
 pub struct SortWriter<'a> {
     sorter: &'a Sorter,
     arena: Arena,
-    pace: Pace,
 }
 
 impl Sorter {
@@ -59,7 +57,6 @@ impl Sorter {
     pub fn writer(&self) -> SortWriter<'_> {
         SortWriter {
             sorter: self,
-            pace: Pace::default(),
             arena: Arena::new(Claim::new(&self.budget), self.options.memory / self.options.writers),
         }
     }
@@ -73,10 +70,10 @@ impl Sorter {
         let lacking = (self.budget.used() + wanted).saturating_sub(self.budget.limit);
         if wanted > 0 && lacking > 0 {
             // All of them: to spill one takes as long, with the other cores idle.
-            arenas.par_drain(..).with_max_len(1).try_for_each(|arena| self.spill(&arena, &mut Pace::default()))?;
+            arenas.par_drain(..).with_max_len(1).try_for_each(|arena| self.spill(&arena))?;
         }
         while let Some(group) = self.take_smallest(|runs| sorted::memory_for_merge(runs) > self.merge_memory()) {
-            self.merge(group, &mut Pace::default())?;
+            self.merge(group)?;
         }
         let runs = std::mem::take(&mut *lock(&self.runs));
         Ok(Sorted::new(arenas, runs, self.budget, self.options.mergers))
@@ -88,8 +85,8 @@ impl Sorter {
     }
 
     /// Writes a sorted arena that is not empty.
-    fn spill(&self, arena: &Arena, pace: &mut Pace) -> Result<()> {
-        let mut run = RunWriter::create(&self.options.spill_dir, arena.bytes(), Claim::new(&self.budget), pace)?;
+    fn spill(&self, arena: &Arena) -> Result<()> {
+        let mut run = RunWriter::create(&self.options.spill_dir, arena.bytes(), Claim::new(&self.budget))?;
         let mut entries = arena.entries();
         while let Some(record) = arena.first_record(entries) {
             run.push(record)?;
@@ -112,9 +109,9 @@ impl Sorter {
         Some(runs.drain(..count).collect())
     }
 
-    fn merge(&self, group: Vec<Run>, pace: &mut Pace) -> Result<()> {
+    fn merge(&self, group: Vec<Run>) -> Result<()> {
         let bytes = group.iter().map(|run| run.bytes).sum();
-        let mut run = RunWriter::create(&self.options.spill_dir, bytes, Claim::new(&self.budget), pace)?;
+        let mut run = RunWriter::create(&self.options.spill_dir, bytes, Claim::new(&self.budget))?;
         let mut records = Merge::new(&[], &group, b"", None)?;
         while let Some(record) = records.next_record()? {
             run.push(record)?;
@@ -157,7 +154,7 @@ impl SortWriter<'_> {
     #[cold]
     fn make_room(&mut self) -> Result<()> {
         self.arena.sort();
-        self.sorter.spill(&self.arena, &mut self.pace)?;
+        self.sorter.spill(&self.arena)?;
         self.arena.clear();
         // Their indexes must leave most of the memory to the records.
         let too_many = |runs: &[Run]| {
@@ -169,7 +166,7 @@ impl SortWriter<'_> {
             self.arena.trim();
             let mut buffers = Claim::new(&self.sorter.budget);
             buffers.grow(sorted::memory_for_merge(&group), true);
-            self.sorter.merge(group, &mut self.pace)?;
+            self.sorter.merge(group)?;
         }
         Ok(())
     }

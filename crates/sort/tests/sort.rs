@@ -113,6 +113,21 @@ fn hundreds_of_runs_are_merged_down() {
 }
 
 #[test]
+fn releasing_what_was_read_leaves_the_rest() {
+    let mut items = random_items(100_000);
+    let sorted = sort(&items, 4 << 20, 2);
+    items.sort();
+    for at in [0, 1, 30_000, 99_999] {
+        sorted.release_below(&items[at].0);
+        let (mut rest, mut count) = (sorted.range(&items[at].0, None).unwrap(), 0);
+        while rest.next_record().unwrap().is_some() {
+            count += 1;
+        }
+        assert_eq!(count, items.len() - at);
+    }
+}
+
+#[test]
 fn cuts_are_even() {
     let items = random_items(200_000);
     for (memory, spills) in [(256 << 20, false), (8 << 20, true)] {
