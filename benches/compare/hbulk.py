@@ -8,7 +8,7 @@ from pathlib import Path
 from . import PROJECT
 from .data import ID, Data
 from .lines import Line
-from .measure import BenchError, Case, Sample, run, timed
+from .measure import BenchError, Case, Sample, run, timed, warm
 
 BOUNDED = ("--memory", "128MiB")
 SORT_BUDGETS = [(8192, Line.HBULK_SORT, Line.EXTSORT), (128, Line.BOUNDED_SORT, Line.BOUNDED_EXTSORT)]
@@ -31,6 +31,7 @@ def importing(line: Line, hbulk: Path, source: Path, data: Data, *flags: str) ->
     def case(folder: Path) -> dict[Line, Sample]:
         store = folder / "store"
         key = f"hash({ID}, 8) + {ID}"
+        warm(source)
         sample, summary = timed(
             hbulk, "import", source, "--table", "t", "--key", key, "--store", store, "--json", *flags
         )

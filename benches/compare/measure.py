@@ -57,6 +57,13 @@ def timed(*command: object, cwd: Path | None = None, env: Mapping[str, str] | No
         return Sample(seconds, peak_bytes=usage.ru_maxrss * 1024), out.read()
 
 
+def warm(path: Path) -> None:
+    """Reads an input into the page cache, which the system may have emptied since the last case."""
+    with path.open("rb", buffering=0) as file:
+        while file.read(1 << 20):
+            pass
+
+
 def run(*command: object, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
     return timed(*command, cwd=cwd, env=env)[1].strip()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from . import PROJECT
 from .data import ID, Data, duckdb_command, quoted, sql
 from .lines import Line
-from .measure import BenchError, Case, Sample, cores, run, timed
+from .measure import BenchError, Case, Sample, cores, run, timed, warm
 
 _HBASE = PROJECT / "interop/hbase/hbase"
 _SOURCES = PROJECT / "benches/peers"
@@ -20,6 +20,7 @@ def duckdb(line: Line, source: Path, data: Data) -> Case:
     def case(folder: Path) -> dict[Line, Sample]:
         out = quoted(folder / "out.parquet")
         rows = f"select md5({ID}::varchar)[:8] || {ID} _key, * from {quoted(source)} order by _key"
+        warm(source)
         sample, _ = timed(*duckdb_command(f"copy ({rows}) to {out} (compression snappy)"), cwd=folder)
         if (written := int(sql(f"select count(*) from {out}"))) != data.rows:
             raise BenchError(f"DuckDB wrote {written} rows of {data.rows}")
@@ -49,6 +50,7 @@ def importtsv(data: Data) -> Case:
             run(_HBASE, "start", server, env=heap)
             run(_HBASE, "run", server, "CreateTable", "t", _REGIONS)
             tool = "org.apache.hadoop.hbase.mapreduce.ImportTsv"
+            warm(tsv)
             sample, _ = timed(_HBASE, "run", server, tool, *options, "t", tsv, cwd=folder, env=heap)
         finally:
             run(_HBASE, "stop", server)
@@ -74,6 +76,7 @@ def spark(data: Data) -> Case:
     def case(folder: Path) -> dict[Line, Sample]:
         out = folder / "hfiles"
         command = [home / "bin/spark-submit", *options, "--class", "SparkLoad", job, data.csv, ID, out]
+        warm(data.csv)
         sample, _ = timed(*command, cwd=folder, env=environment)
         return {Line.SPARK: sample.with_output(out)}
 

@@ -11,6 +11,7 @@ use std::time::Instant;
 use extsort::{ExternalSorter, Sortable};
 use hbulk_keys::Recipe;
 use hbulk_sort::{SortOptions, Sorter};
+use memmap2::MmapMut;
 use rayon::prelude::*;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -48,16 +49,25 @@ fn main() -> Result<()> {
         rows.push((key, line));
     }
     let timed = |sort: fn(&[Row<'_>], usize) -> Result<Digest>| {
+        // A virtual machine must first get idle memory back from its host, which would fall on whoever asks first.
+        touch_memory(2 * text.len())?;
         let start = Instant::now();
         sort(&rows, memory).map(|digest| (digest, start.elapsed().as_secs_f64()))
     };
-    // Each runs twice and the second counts, or one of them would pay for memory that the system has to find.
-    let twice = |sort| timed(sort).and_then(|_| timed(sort));
-    let ((ours, hbulk), (theirs, extsort)) = (twice(with_hbulk)?, twice(with_extsort)?);
+    let ((ours, hbulk), (theirs, extsort)) = (timed(with_hbulk)?, timed(with_extsort)?);
     if ours != theirs || ours.count != rows.len() as u64 {
         return Err(format!("of {} records, hbulk gave {ours:?} and extsort {theirs:?}", rows.len()).into());
     }
     println!(r#"{{"hbulk": {hbulk}, "extsort": {extsort}}}"#);
+    Ok(())
+}
+
+/// Uses and frees memory in pages of both sizes, as `extsort` has small ones and hbulk has huge ones.
+fn touch_memory(bytes: usize) -> io::Result<()> {
+    let mut maps = [MmapMut::map_anon(bytes)?, MmapMut::map_anon(bytes)?];
+    #[cfg(target_os = "linux")]
+    maps[1].advise(memmap2::Advice::HugePage)?;
+    maps.iter_mut().for_each(|map| std::hint::black_box(map).fill(1));
     Ok(())
 }
 

@@ -17,8 +17,8 @@ use crate::{Error, Result, WriteFile};
 
 /// One huge page, so that a buffer is one piece of physical memory to the disk.
 const BUFFER_SIZE: usize = 2 << 20;
-/// One being filled, one being written, and the rest to even out the pace.
-const BUFFERS: usize = 4;
+/// One being filled, one being written, and one to even out the pace.
+const BUFFERS: usize = 3;
 /// The disk has a cache of its own. Emptying it after this many buffers leaves the last sync little to wait for.
 const SYNC_EVERY: usize = 8;
 

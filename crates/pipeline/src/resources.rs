@@ -11,9 +11,9 @@ use crate::{Error, Result};
 const MIB: usize = 1 << 20;
 const MIN_MEMORY: usize = 48 * MIB;
 /// The program, its stacks, the buffers of the file being written, and its index and Bloom filter.
-const FIXED: usize = 22 * MIB;
-/// A thread's buffers for spilling and encoding, and the blocks of two slices that wait to be written.
-const PER_THREAD: usize = 2 * MIB + 2 * MIN_SLICE;
+const FIXED: usize = 20 * MIB;
+/// A thread's buffers for spilling, or else for encoding and for the blocks of two slices that wait to be written.
+const PER_THREAD: usize = 7 * MIB;
 /// The bytes of records in a slice, unless they are few. Each slice ends with a block that is not full.
 pub(crate) const MIN_SLICE: usize = 2 * MIB;
 

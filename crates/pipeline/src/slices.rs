@@ -22,7 +22,7 @@ const SEGMENT_SIZE: usize = 512 << 10;
 const SMALLEST_SLICE: usize = 256 << 10;
 
 /// How much is written between two calls to free the spill.
-const RELEASE_SIZE: usize = 512 << 20;
+const RELEASE_SIZE: usize = 128 << 20;
 /// A worker keeps the templates of as many schemas as have this many columns between them.
 const TEMPLATE_COLUMNS: usize = 2048;
 
@@ -52,7 +52,8 @@ impl Rows<'_> {
     ) -> Result<Vec<(Id, FileSummary)>> {
         let (sorted, threads) = (self.sorted, workers.threads());
         self.progress.begin(Stage::Write, Some(sorted.weight()));
-        let affordable = MIN_SLICE + sorted.free_memory() / (2 * threads);
+        // A thread has two slices under way, whose buffers can be half as large again as their blocks.
+        let affordable = MIN_SLICE + sorted.free_memory() / (3 * threads);
         let slice_size = sorted.efficient_range().max(2 * MIN_SLICE).min(affordable);
         let shared_out = (sorted.weight() as usize / (4 * threads)).max(SMALLEST_SLICE);
         let cuts = sorted.rough_cuts(sorted.weight() as usize / slice_size.min(shared_out) + 1);

@@ -27,6 +27,7 @@ mod record;
 mod run;
 mod sorted;
 mod sorter;
+mod spill_file;
 
 use std::io;
 use std::path::PathBuf;

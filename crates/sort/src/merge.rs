@@ -105,6 +105,8 @@ impl<'a> Merge<'a> {
                 merge.sources.push(Source::Memory { arena, entries });
             }
         }
+        // All at once, so that the disk works on every run while the first is decoded.
+        runs.iter().filter(|_| end.is_some()).for_each(|run| run.read_ahead(&run.blocks_between(start, end)));
         for run in runs {
             let blocks = run.blocks_between(start, end);
             merge.weight_before += run.weight_of(blocks.start);

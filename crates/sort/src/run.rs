@@ -5,16 +5,18 @@
 //! block = u32 CRC32C of the rest | LZ4 block of whole records
 //! ```
 //!
-//! The sparse index stays in memory. The file has no name, so it goes with the process, however that ends.
+//! The sparse index stays in memory.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+
+use std::path::Path;
+
+use hbulk_fs::WriteFile;
 
 use crate::budget::Claim;
 use crate::record::{Record, SLACK};
+use crate::spill_file::SpillFile;
 use crate::{Error, Result};
 
 /// More blocks make the index larger; fewer make a merge hold more, and read more that lies outside its range.
@@ -23,7 +25,7 @@ const MIN_BLOCK: usize = 16 << 10;
 const MAX_BLOCK: usize = 512 << 10;
 /// A block holds at least this many times its key in the index.
 const MIN_KEYS_PER_BLOCK: usize = 64;
-const WRITE_SIZE: usize = 256 << 10;
+const RANGES_AHEAD: usize = 3;
 const CHECKSUM: usize = 4;
 
 #[derive(Debug)]
@@ -38,8 +40,7 @@ struct Block {
 
 #[derive(Debug)]
 pub(crate) struct Run {
-    file: File,
-    dir: PathBuf,
+    file: SpillFile,
     blocks: Vec<Block>,
     keys: Vec<u8>,
     pub(crate) last_key: Vec<u8>,
@@ -56,7 +57,7 @@ impl Run {
     }
 
     pub(crate) fn size_on_disk(&self) -> u64 {
-        self.blocks.last().map_or(0, |block| block.file_end)
+        self.offset(self.blocks())
     }
 
     pub(crate) fn index_size(&self) -> usize {
@@ -94,29 +95,33 @@ impl Run {
         starting_before(start).saturating_sub(1)..end.map_or(self.blocks(), starting_before)
     }
 
-    /// Gives the system back the disk of the blocks that hold only keys below `key`, where it can take it.
+    /// Starts reading these blocks, and those that the next ranges will need.
+    pub(crate) fn read_ahead(&self, blocks: &Range<usize>) {
+        let end = (blocks.start + RANGES_AHEAD * blocks.len()).min(self.blocks());
+        self.file.read_ahead(self.offset(blocks.start)..self.offset(end));
+    }
+
+    /// Frees the blocks that hold only keys below `key`.
     pub(crate) fn release_below(&self, key: &[u8]) {
-        let unneeded = self.blocks_between(key, None).start.checked_sub(1).map_or(0, |last| self.blocks[last].file_end);
-        #[cfg(target_os = "linux")]
-        {
-            use rustix::fs::FallocateFlags as Flags;
-            let _ = rustix::fs::fallocate(&self.file, Flags::PUNCH_HOLE | Flags::KEEP_SIZE, 0, unneeded);
-        }
-        let _ = unneeded;
+        self.file.release(self.offset(self.blocks_between(key, None).start));
+    }
+
+    fn offset(&self, block: usize) -> u64 {
+        block.checked_sub(1).map_or(0, |before| self.blocks[before].file_end)
     }
 
     /// Puts a block's records, and slack, at the start of `plain`, and gives their size.
     pub(crate) fn read(&self, block: usize, stored: &mut Vec<u8>, plain: &mut Vec<u8>) -> Result<usize> {
-        let start = block.checked_sub(1).map_or(0, |before| self.blocks[before].file_end);
+        let start = self.offset(block);
         let stored = at_least(stored, (self.blocks[block].file_end - start) as usize);
         let size = self.blocks[block].plain_size as usize;
-        let read = self.file.read_exact_at(stored, start).and_then(|()| {
+        let read = self.file.read(start, stored).and_then(|()| {
             let (checksum, compressed) = stored.split_at(CHECKSUM);
             let intact = checksum == crc_fast::crc32_iscsi(compressed).to_le_bytes()
                 && lz4_flex::decompress_into(compressed, at_least(plain, size + SLACK)).ok() == Some(size);
             if intact { Ok(size) } else { Err(io::Error::new(io::ErrorKind::InvalidData, "its checksum is wrong")) }
         });
-        read.map_err(|cause| Error::Spill { action: "read", dir: self.dir.clone(), cause })
+        read.map_err(|cause| self.file.error("read", cause))
     }
 }
 
@@ -136,39 +141,29 @@ pub(crate) struct RunWriter {
     last_record: usize,
     weight: u64,
     stored: Vec<u8>,
-    stored_len: usize,
+    out: Box<dyn WriteFile>,
 }
 
 impl RunWriter {
     /// Starts a run of about `bytes` of records.
     pub(crate) fn create(dir: &Path, bytes: u64, claim: Claim) -> Result<Self> {
-        let file = tempfile::tempfile_in(dir).map_err(|cause| write_error(dir, cause))?;
+        let (file, out) = SpillFile::create(dir)?;
         let (blocks, keys, last_key) = Default::default();
         Ok(Self {
-            run: Run {
-                file,
-                dir: dir.to_owned(),
-                blocks,
-                keys,
-                last_key,
-                bytes: 0,
-                records: 0,
-                largest_block: 0,
-                claim,
-            },
+            run: Run { file, blocks, keys, last_key, bytes: 0, records: 0, largest_block: 0, claim },
             block_size: ((bytes / TARGET_BLOCKS) as usize).clamp(MIN_BLOCK, MAX_BLOCK),
             block: Vec::new(),
             last_record: 0,
             weight: 0,
             stored: Vec::new(),
-            stored_len: 0,
+            out,
         })
     }
 
     #[inline]
     pub(crate) fn push(&mut self, record: Record<'_>) -> Result<()> {
         if self.block.len() >= self.block_size.max(MIN_KEYS_PER_BLOCK * record.key().len()) {
-            self.end_block(WRITE_SIZE)?;
+            self.end_block()?;
         }
         self.last_record = self.block.len();
         self.weight += record.weight();
@@ -180,7 +175,8 @@ impl RunWriter {
     /// Ends a run that holds at least one record.
     pub(crate) fn finish(mut self) -> Result<Run> {
         self.run.last_key = Record::at(&self.block[self.last_record..]).key().to_vec();
-        self.end_block(0)?;
+        self.end_block()?;
+        self.out.flush().map_err(|error| self.run.file.error("write", error.cause))?;
         let mut run = self.run;
         run.blocks.shrink_to_fit();
         run.keys.shrink_to_fit();
@@ -188,16 +184,15 @@ impl RunWriter {
         Ok(run)
     }
 
-    /// Compresses the block, and writes once `write_size` bytes wait.
-    fn end_block(&mut self, write_size: usize) -> Result<()> {
+    fn end_block(&mut self) -> Result<()> {
         let run = &mut self.run;
         let room = CHECKSUM + lz4_flex::block::get_maximum_output_size(self.block.len());
-        let out = &mut at_least(&mut self.stored, WRITE_SIZE + room)[self.stored_len..];
+        let out = at_least(&mut self.stored, room);
         let (checksum, compressed) = out.split_at_mut(CHECKSUM);
         let len = lz4_flex::compress_into(&self.block, compressed)
-            .map_err(|error| write_error(&run.dir, io::Error::other(error)))?;
+            .map_err(|error| run.file.error("write", io::Error::other(error)))?;
         checksum.copy_from_slice(&crc_fast::crc32_iscsi(&compressed[..len]).to_le_bytes());
-        self.stored_len += CHECKSUM + len;
+        self.out.append(&out[..CHECKSUM + len]).map_err(|error| run.file.error("write", error.cause))?;
 
         run.keys.extend_from_slice(Record::at(&self.block).key());
         run.blocks.push(Block {
@@ -209,21 +204,14 @@ impl RunWriter {
         run.bytes += self.block.len() as u64;
         run.largest_block = run.largest_block.max(self.block.len());
         self.block.clear();
-
-        if self.stored_len >= write_size {
-            let waiting = &self.stored[..std::mem::take(&mut self.stored_len)];
-            run.file.write_all(waiting).map_err(|cause| write_error(&run.dir, cause))?;
-        }
         Ok(())
     }
 }
 
-fn write_error(dir: &Path, cause: io::Error) -> Error {
-    Error::Spill { action: "write", dir: dir.to_owned(), cause }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::os::unix::fs::FileExt;
+
     use super::*;
     use crate::budget::Budget;
     use crate::record::NewRecord;
@@ -241,12 +229,12 @@ mod tests {
 
         for offset in 0..run.size_on_disk() {
             let mut byte = [0];
-            run.file.read_exact_at(&mut byte, offset).unwrap();
-            run.file.write_all_at(&[byte[0] ^ 1], offset).unwrap();
+            run.file.file.read_exact_at(&mut byte, offset).unwrap();
+            run.file.file.write_all_at(&[byte[0] ^ 1], offset).unwrap();
             assert!(read().is_err(), "offset {offset}");
-            run.file.write_all_at(&byte, offset).unwrap();
+            run.file.file.write_all_at(&byte, offset).unwrap();
         }
-        run.file.set_len(run.size_on_disk() - 1).unwrap();
+        run.file.file.set_len(run.size_on_disk() - 1).unwrap();
         assert!(read().is_err());
     }
 }

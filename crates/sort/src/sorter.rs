@@ -19,7 +19,8 @@ const MAX_GROUP: usize = 32;
 /// What a sort may use.
 #[derive(Clone, Debug)]
 pub struct SortOptions {
-    /// The bytes for records, their index and the buffers of merges. A single larger record is still taken.
+    /// The bytes for records, their index and the buffers of merges. A single larger record is still taken,
+    /// and a writer has up to 7 MiB more while it spills.
     pub memory: usize,
     /// How many writers work at once.
     pub writers: usize,
