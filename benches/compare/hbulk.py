@@ -51,7 +51,7 @@ def sorting(data: Data) -> Case:
     run("cargo", "build", *package, cwd=PROJECT)
 
     def case(_: Path) -> dict[Line, Sample]:
-        samples = {}
+        samples: dict[Line, Sample] = {}
         for mib, ours, theirs in SORT_BUDGETS:
             seconds = json.loads(run("cargo", "run", *package, "--", data.csv, mib, cwd=PROJECT))
             samples |= {ours: Sample(seconds["hbulk"]), theirs: Sample(seconds["extsort"])}

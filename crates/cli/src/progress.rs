@@ -1,10 +1,11 @@
 //! Shows a job's progress, with its rate and the time left, when standard error is a terminal.
 
+use std::fmt::Write;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 use hbulk_pipeline::{Position, Progress, Stage};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{BinaryBytes, HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 
 use crate::failure::tell;
 
@@ -26,14 +27,12 @@ fn draw(progress: &Progress, ended: Receiver<()>) {
         let Some(position) = progress.position() else { continue };
         // A bar clears itself when it is dropped.
         shown.take_if(|(stage, _)| *stage != position.stage);
-        match &shown {
-            Some((_, bar)) => bar.update(|state| state.set_pos(position.done)),
-            None => shown = Some((position.stage, new_bar(position))),
-        }
+        let (_, bar) = shown.get_or_insert_with(|| (position.stage, new_bar(position)));
+        bar.update(|state| state.set_pos(position.done));
     }
 }
 
-fn new_bar(Position { stage, total, done }: Position) -> ProgressBar {
+fn new_bar(Position { stage, total, elapsed, .. }: Position) -> ProgressBar {
     let name = match stage {
         Stage::Wait => {
             // A scheduler's log should have this too.
@@ -47,14 +46,23 @@ fn new_bar(Position { stage, total, done }: Position) -> ProgressBar {
         Stage::Commit => "Committing",
     };
     let template = match (total, stage) {
-        (Some(_), _) => "{prefix:>10} {wide_bar} {percent:>3}%  {binary_bytes_per_sec}  ETA {eta}",
-        (None, Stage::Read) => "{prefix:>10} {spinner} {binary_bytes}  {binary_bytes_per_sec}",
+        (Some(_), _) => "{prefix:>10} {wide_bar} {percent:>3}%  {rate}  {left}",
+        (None, Stage::Read) => "{prefix:>10} {spinner} {binary_bytes}  {rate}",
         (None, _) => "{prefix:>10} {spinner} {elapsed}",
     };
+    // From the stage's start: the bar's own estimates would count what was done before it came as done in no time.
+    let rate = |state: &ProgressState| state.pos() as f64 / state.elapsed().as_secs_f64();
+    let write_rate =
+        move |state: &ProgressState, out: &mut dyn Write| _ = write!(out, "{}/s", BinaryBytes(rate(state) as u64));
+    let write_left = move |state: &ProgressState, out: &mut dyn Write| {
+        let left = state.len().unwrap_or(0).saturating_sub(state.pos()) as f64 / rate(state);
+        let _ = Duration::try_from_secs_f64(left).map(|left| write!(out, "ETA {:#}", HumanDuration(left)));
+    };
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style).with_prefix(name);
-    // What was done before the bar came must not count as done in no time.
-    bar.set_position(done);
-    bar.reset_eta();
-    bar
+    let style = style.with_key("rate", write_rate).with_key("left", write_left);
+    total
+        .map_or_else(ProgressBar::no_length, ProgressBar::new)
+        .with_style(style)
+        .with_prefix(name)
+        .with_elapsed(elapsed)
 }

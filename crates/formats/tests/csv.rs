@@ -80,6 +80,9 @@ fn files_as_spreadsheets_save_them() {
         "\u{FEFF}Monthly report;\r\n;\r\n\"id\";\"city\"\r\n1;Oslo\r\n\r\n2;Lima\r\n;\r\n",
         "\"An unclosed title\nid\tcity\n1\tOslo\n  \n2\tLima\n\x1A",
         "sep=|\rid|city\r1|Oslo\r\"\"|\"\"\r2|Lima",
+        "id, city\n1, Oslo\n2, Lima\n",
+        "\"id\"; \"city\"\n1; \"Oslo\"\n2;Lima\n",
+        "id, city\n1,Oslo\n2,Lima\n",
         "id\x01city\n1\x01Oslo\n2\x01Lima\n",
     ] {
         assert_eq!(read_text(text), expected, "{text:?}");
@@ -140,13 +143,24 @@ fn what_could_be_misread_is_refused_with_the_flag_that_settles_it() {
         (swallowing, auto(), "--quoting", quoting("off"), &[["1", "\"Al"], ["2", "12\""]]),
         (swallowing, auto(), "--quoting", quoting("on"), &[["1", "Al\n2\t12"]]),
         ("id\tv\n1\t\"Heroes\" (live)\n", auto(), "--quoting", quoting("off"), &[["1", "\"Heroes\" (live)"]]),
-        ("\"id\", \"v\"\n1, \"a\"\n", auto(), "--quoting", quoting("on"), &[["1", " \"a\""]]),
+        ("\"id\", \"v\"\n1,a\n", auto(), "--quoting", quoting("on"), &[["1", "a"]]),
     ] {
         let error = read_with(text.as_bytes(), &unsettled, 1).unwrap_err();
         assert!(error.contains(flag), "{error}");
         assert_eq!(read_with(text.as_bytes(), &settled, 1), rows(expected), "{text:?}");
     }
     assert_eq!(read_text("id\tv\n1\t\"a\nb\"\n"), rows(&[["1", "a\nb"]]));
+}
+
+#[test]
+fn a_space_after_every_delimiter_is_layout_unless_the_delimiter_is_given() {
+    let text = b"id, v\n1, a\n2, \"b\n3, c\"\n4, \n5,  d\n";
+    for chunk_size in 1..30 {
+        let expected = rows(&[["1", "a"], ["2", "b\n3, c"], ["4", "~"], ["5", " d"]]);
+        assert_eq!(read_with(text, &chunks_of(chunk_size), 2), expected);
+    }
+    let exact = CsvOptions { delimiter: ",".parse().ok(), ..CsvOptions::default() };
+    assert_eq!(read_with(b"id, v\n1, a\n", &exact, 1), rows(&[["1", " a"]]));
 }
 
 #[test]

@@ -38,13 +38,20 @@ pub struct Position {
     pub done: u64,
     /// The bytes that it has in all, if that is known.
     pub total: Option<u64>,
+    /// The time since it began.
+    pub elapsed: Duration,
 }
 
 impl Progress {
     /// Where the job is, once it has begun.
     pub fn position(&self) -> Option<Position> {
         let stages = self.stages.lock().unwrap_or_else(PoisonError::into_inner);
-        stages.last().map(|&(stage, total, _)| Position { stage, done: self.done.load(Relaxed), total })
+        stages.last().map(|&(stage, total, start)| Position {
+            stage,
+            done: self.done.load(Relaxed),
+            total,
+            elapsed: start.elapsed(),
+        })
     }
 
     /// How long each stage took. The last one ends now.

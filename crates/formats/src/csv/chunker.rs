@@ -154,8 +154,13 @@ impl Chunker {
 /// The offset after the last line end that is outside quotes. `text` starts at a record.
 ///
 /// This is exact, and as a rule looks at the last record or two only.
-fn last_record_end(text: &[u8], Syntax { delimiter, quote }: Syntax) -> Option<usize> {
-    let starts_field = |at: usize| at == 0 || text[at - 1] == delimiter || is_line_end(text[at - 1]);
+fn last_record_end(text: &[u8], Syntax { delimiter, quote, is_spaced }: Syntax) -> Option<usize> {
+    let starts_field = |at: usize| {
+        at == 0
+            || text[at - 1] == delimiter
+            || is_line_end(text[at - 1])
+            || is_spaced && text[..at].ends_with(&[delimiter, b' '])
+    };
     let mut end = text.len();
     loop {
         end = memrchr2(b'\n', b'\r', &text[..end])? + 1;

@@ -16,6 +16,8 @@ pub(super) const SPARE_STARTS: usize = 80;
 pub(super) struct Syntax {
     pub(super) delimiter: u8,
     pub(super) quote: u8,
+    /// Whether a space after a delimiter belongs to it.
+    pub(super) is_spaced: bool,
 }
 
 /// Finds the fields of the line at the start of `padded`, if it has no quote and exactly `columns` fields.
@@ -25,7 +27,7 @@ pub(super) struct Syntax {
 pub(super) fn plain_line<S: Simd>(
     simd: S,
     padded: &[u8],
-    Syntax { delimiter, quote }: Syntax,
+    Syntax { delimiter, quote, .. }: Syntax,
     columns: usize,
     starts: &mut [u32],
 ) -> Option<usize> {
@@ -61,7 +63,7 @@ pub(super) fn plain_line<S: Simd>(
 pub(super) fn any_record<S: Simd>(
     simd: S,
     padded: &[u8],
-    Syntax { delimiter, quote }: Syntax,
+    Syntax { delimiter, quote, is_spaced }: Syntax,
     null: Option<&[u8]>,
     builder: &mut RecordBuilder,
 ) -> Result<usize, BadRecord> {
@@ -101,7 +103,7 @@ pub(super) fn any_record<S: Simd>(
         if padded[at] != delimiter {
             return Ok(at);
         }
-        at += 1;
+        at += 1 + usize::from(is_spaced && padded[at + 1] == b' ');
     }
 }
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::fields::{PADDING, any_record};
+use super::fields::{PADDING, Syntax, any_record};
 use super::parser::is_empty_row;
 use super::{BYTE_ORDER_MARK, Dialect, count_lines, is_line_end};
 use crate::record::RecordBuilder;
@@ -32,7 +32,7 @@ pub(super) struct Header {
 
 /// One line, as one delimiter splits it.
 struct Line {
-    delimiter: u8,
+    syntax: Syntax,
     fields: Vec<String>,
     start: usize,
     end: usize,
@@ -65,10 +65,10 @@ pub(super) fn find(input: &str, padded: &[u8], options: &CsvOptions, wanted: Wan
     };
     let dialect = Dialect {
         input: input.to_owned(),
-        syntax: options.syntax(line.delimiter),
+        syntax: line.syntax,
         line_end: top.line_end,
         null: options.null.clone().filter(|null| !null.is_empty()).map(String::into_bytes),
-        doubts_quotes: options.quoting.is_none() && matches!(line.delimiter, b'\t' | 1),
+        doubts_quotes: options.quoting.is_none() && matches!(line.syntax.delimiter, b'\t' | 1),
         // In a file of one column, a value may well equal the name.
         header: if names.len() > 1 { top.text[line.start..end].to_vec() } else { Vec::new() },
         columns: names.into_iter().map(|name| Column { name, is_float: false }).collect(),
@@ -111,11 +111,12 @@ impl<'a> Top<'a> {
         if let [.., second, first] = &fitting[..]
             && names.len() > 1
         {
-            let (first, second) = (char::from(first.delimiter), char::from(second.delimiter));
+            let (first, second) = (char::from(first.syntax.delimiter), char::from(second.syntax.delimiter));
             return Err(self.refuse(start, format!("both {first:?} and {second:?} could split it: give --delimiter")));
         }
         let widest = || self.splits(start).max_by_key(|line| line.fields.len());
-        let unreadable = Line { delimiter: self.delimiters[0], fields: Vec::new(), start, end: start };
+        let unreadable =
+            Line { syntax: self.options.syntax(self.delimiters[0]), fields: Vec::new(), start, end: start };
         let line = fitting.pop().or_else(widest).unwrap_or(unreadable);
         let is_named = |(field, name): (&String, &String)| (self.wanted.same_name)(field, name);
         if line.fields.len() > 1 && line.fields.iter().zip(names).all(is_named) {
@@ -134,7 +135,10 @@ impl<'a> Top<'a> {
             let cause = "the header is not UTF-8 text: save the file as UTF-8, or convert it with iconv";
             return Err(Error::input(self.input, cause));
         }
-        if self.options.quoting.is_none() && memchr::memmem::find(bytes, &[line.delimiter, b' ', b'"']).is_some() {
+        if self.options.quoting.is_none()
+            && !line.syntax.is_spaced
+            && memchr::memmem::find(bytes, &[line.syntax.delimiter, b' ', b'"']).is_some()
+        {
             let cause = "a space comes before a quote, which makes the quote part of the text: remove such spaces, or \
                          give --quoting on to load them as they are";
             return Err(self.refuse(line.start, cause.into()));
@@ -149,7 +153,7 @@ impl<'a> Top<'a> {
     fn check_is_sure(&self, at: usize, header: &Line) -> Result<()> {
         let width = header.fields.len();
         let like_header =
-            |&start: &usize| self.split(start, header.delimiter).ok().filter(|line| line.fields.len() == width);
+            |&start: &usize| self.read(start, header.syntax).ok().filter(|line| line.fields.len() == width);
         let above: Vec<_> =
             self.starts[..at].iter().filter_map(like_header).filter(|line| 2 * line.filled() > width).collect();
         let is_below_records = match width {
@@ -206,15 +210,29 @@ impl<'a> Top<'a> {
         self.delimiters.iter().rev().filter_map(move |&delimiter| self.split(start, delimiter).ok())
     }
 
+    /// A file that has a space after every delimiter of two lines, as in `id, city`, means the spaces as layout.
     fn split(&self, start: usize, delimiter: u8) -> std::result::Result<Line, BadRecord> {
-        let (mut builder, syntax) = (RecordBuilder::default(), self.options.syntax(delimiter));
+        let exact = self.options.syntax(delimiter);
+        let has_spaces = |line: &Line| {
+            let later = || line.fields.iter().skip(1).filter(|field| !field.is_empty());
+            later().next().is_some() && later().all(|field| field.starts_with(' '))
+        };
+        let line = self.read(start, exact)?;
+        let next = || self.starts.iter().find(|&&next| next > line.end).and_then(|&next| self.read(next, exact).ok());
+        let is_spaced =
+            self.options.delimiter.is_none() && has_spaces(&line) && next().is_some_and(|next| has_spaces(&next));
+        if is_spaced { self.read(start, Syntax { is_spaced, ..exact }) } else { Ok(line) }
+    }
+
+    fn read(&self, start: usize, syntax: Syntax) -> std::result::Result<Line, BadRecord> {
+        let mut builder = RecordBuilder::default();
         let len = dispatch!(Level::new(), simd => any_record(simd, &self.padded[start..], syntax, None, &mut builder))?;
         let mut spans = vec![Span::default(); builder.columns()];
         let record = builder.finish();
         record.locate(&mut spans);
         let text =
             |span: Span| String::from_utf8_lossy(&record.values()[span.range().unwrap_or_default()]).into_owned();
-        Ok(Line { delimiter, fields: spans.into_iter().map(text).collect(), start, end: start + len })
+        Ok(Line { syntax, fields: spans.into_iter().map(text).collect(), start, end: start + len })
     }
 
     fn number(&self, start: usize) -> u64 {

@@ -65,7 +65,7 @@ impl Default for CsvOptions {
 
 impl CsvOptions {
     fn syntax(&self, delimiter: u8) -> Syntax {
-        Syntax { delimiter, quote: if self.quoting == Some(Quoting::Off) { NO_QUOTE } else { QUOTE } }
+        Syntax { delimiter, quote: if self.quoting == Some(Quoting::Off) { NO_QUOTE } else { QUOTE }, is_spaced: false }
     }
 }
 

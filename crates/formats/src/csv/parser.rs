@@ -51,8 +51,8 @@ impl Parser {
             let bad = move |bad| (at, Refusal::Bad(bad));
             let rest = &padded[at..];
             let plain = match dialect.null {
-                None => plain_line(simd, rest, dialect.syntax, columns, &mut self.starts),
-                Some(_) => None,
+                None if !dialect.syntax.is_spaced => plain_line(simd, rest, dialect.syntax, columns, &mut self.starts),
+                _ => None,
             };
             let spaced =
                 plain.and_then(|len| Some((self.builder.spaced(&rest[..len], &self.starts[..=columns])?, len)));
