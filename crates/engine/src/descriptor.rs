@@ -51,9 +51,12 @@ pub struct TableDescriptor {
 }
 
 impl TableDescriptor {
+    /// HBase's default `MAX_FILESIZE`.
+    pub const DEFAULT_MAX_FILE_SIZE: u64 = 10 << 30;
+
     /// A table with files of up to 10 GiB and no properties.
     pub fn new(families: Vec<FamilyDescriptor>) -> Self {
-        Self { families, max_file_size: 10 << 30, properties: BTreeMap::new() }
+        Self { families, max_file_size: Self::DEFAULT_MAX_FILE_SIZE, properties: BTreeMap::new() }
     }
 
     /// The family of this name.

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hbulk_fs::ReadFile;
-use hbulk_hfile::Reader;
+use hbulk_hfile::{Reader, TRAILER_LEN};
 use lru::LruCache;
 
 use crate::manifest::{FileFacts, FileName, FileRef};
@@ -12,9 +12,6 @@ use crate::{Error, Result, Store};
 
 /// Files are mapped and hold no descriptor, so this bounds memory and the process's number of mappings.
 const MAX_OPEN: NonZeroUsize = NonZeroUsize::new(4096).expect("not zero");
-
-/// The size of an HFile's trailer.
-pub(crate) const TRAILER_SIZE: usize = 4096;
 
 pub(crate) fn trailer_crc(trailer: &[u8]) -> u32 {
     crc_fast::crc32_iscsi(trailer)
@@ -55,7 +52,7 @@ pub(crate) fn open_checked(file: Arc<dyn ReadFile>, facts: &FileFacts) -> Result
     if size != facts.size {
         return Err(Error::damaged(file.path(), format!("it has {size} bytes, and the manifest says {}", facts.size)));
     }
-    let offset = size.saturating_sub(TRAILER_SIZE as u64);
+    let offset = size.saturating_sub(TRAILER_LEN as u64);
     if trailer_crc(&file.read_at(offset, (size - offset) as usize)?) != facts.trailer_crc {
         return Err(Error::damaged(file.path(), format!("the trailer at offset {offset} fails its checksum")));
     }

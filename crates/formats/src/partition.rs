@@ -34,17 +34,12 @@ impl Widener {
     pub(crate) fn widen(&mut self, record: Record<'_>, columns: usize, partitions: &[Partition]) -> Record<'_> {
         self.spans.resize(columns - partitions.len(), Span::default());
         record.locate(&mut self.spans);
-        let own = self.spans.iter().map(|span| span.range().map(|range| (record.values(), range)));
-        let added = partitions.iter().map(|partition| partition.value.as_deref().map(|value| (value, 0..value.len())));
         self.builder.clear();
-        for value in own.chain(added) {
-            match value {
-                Some((source, range)) => {
-                    self.builder.extend(source, range);
-                    self.builder.end_value();
-                }
-                None => self.builder.null(),
-            }
+        for span in &self.spans {
+            self.builder.push(record.values(), span.range());
+        }
+        for value in partitions.iter().map(|partition| partition.value.as_deref()) {
+            self.builder.push(value.unwrap_or_default(), value.map(|value| 0..value.len()));
         }
         self.builder.finish()
     }

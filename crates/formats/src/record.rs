@@ -136,10 +136,16 @@ impl RecordBuilder {
         self.value_start = self.values.len();
     }
 
-    /// Adds a null.
-    #[inline]
-    pub(crate) fn null(&mut self) {
-        self.codes.push(0);
+    /// Adds a whole value, `source[range]`, or a null.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, source: &[u8], range: Option<Range<usize>>) {
+        match range {
+            Some(range) => {
+                self.extend(source, range);
+                self.end_value();
+            }
+            None => self.codes.push(0),
+        }
     }
 
     /// The record so far.
@@ -259,13 +265,9 @@ impl RecordBlock {
         let (record, builder) = (Record::unpack(slot, self.columns), &mut self.builder);
         let mut aside = self.aside[row].iter().peekable();
         builder.clear();
-        record.walk(0..self.columns, |column, span| {
-            match (aside.next_if(|(at, _)| *at == column), span.range()) {
-                (Some((_, value)), _) => builder.extend(value, 0..value.len()),
-                (None, Some(range)) => builder.extend(record.values, range),
-                (None, None) => return builder.null(),
-            }
-            builder.end_value();
+        record.walk(0..self.columns, |column, span| match aside.next_if(|(at, _)| *at == column) {
+            Some((_, value)) => builder.push(value, Some(0..value.len())),
+            None => builder.push(record.values, span.range()),
         });
         builder.finish()
     }

@@ -46,6 +46,7 @@ mod write;
 pub use cell::{Cell, CellKind, MAX_CELL_LEN, MAX_FAMILY_LEN, MAX_ROW_LEN, check_family_name};
 pub use error::{Error, Result};
 pub use escape::{escape, escape_into, unescape};
+pub use format::trailer::TRAILER_LEN;
 pub use options::{BloomKind, Checksum, Compression, Encoding, MAX_BLOCK_SIZE, WriterOptions, ZstdLayout};
 pub use read::{Cursor, FileInfo, Reader, RowSieve, Verified};
 pub use write::{Assembler, Encoder, FileSummary, RowTemplate, Segment, Writer};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hbulk_fs::{FileSystem, LocalFs, Lock, LockMode};
 use hbulk_hfile::{Compression, escape};
+use hbulk_keys::Recipe;
 
 use crate::build_info::{self, BuildInfo};
 use crate::columns::Qualifiers;
@@ -27,14 +28,14 @@ pub struct Build {
 impl Build {
     /// Runs the job. If it fails, it leaves nothing behind.
     pub fn run(&self, progress: &Progress) -> Result<Summary> {
-        self.conversion.key.as_ref().ok_or_else(Error::no_key)?;
+        let recipe = self.conversion.key.as_ref().ok_or_else(Error::no_key)?;
         if let Some(name) = self.conversion.family.name.as_deref().filter(|&name| is_reserved(name)) {
             return Err(Error::Settings(format!("a family's folder cannot be named {name}: choose another family")));
         }
         let converter = self.conversion.prepare()?;
         let is_new = !self.out.exists();
         let _lock = self.claim_folder()?;
-        self.fill_folder(&converter, progress).inspect_err(|_| {
+        self.fill_folder(&converter, recipe, progress).inspect_err(|_| {
             // The first error is the one to tell, and the next build clears what is left.
             let _ = self.clear_folder();
             let _ = is_new.then(|| LocalFs.remove_dir(&self.out));
@@ -69,9 +70,9 @@ impl Build {
         Ok(())
     }
 
-    fn fill_folder(&self, converter: &Converter<'_>, progress: &Progress) -> Result<Summary> {
+    fn fill_folder(&self, converter: &Converter<'_>, recipe: &Recipe, progress: &Progress) -> Result<Summary> {
         let (settings, unfinished) = (&self.conversion, self.out.join(UNFINISHED));
-        let (recipe, family) = (settings.key.as_ref().ok_or_else(Error::no_key)?, settings.family.resolve(&[])?);
+        let family = settings.family.resolve(&[])?;
         LocalFs.create_dir(&unfinished)?;
         let destination = Destination {
             recipe,

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use hbulk_engine::TableDescriptor;
 use hbulk_hfile::{escape, unescape};
 use hbulk_keys::{Algorithm, MAX_KEY_LEN, MAX_REGIONS, Recipe, SplitError, even_splits, even_splits_for};
 
 use crate::sorting::SortedInput;
 use crate::{Error, Result};
 
-/// HBase's default `MAX_FILESIZE`.
-const DEFAULT_REGION_SIZE: u64 = 10 << 30;
 const MIN_REGION_SIZE: u64 = 64 << 10;
 
 /// How to split a table. With nothing set, the data decides.
@@ -31,7 +30,7 @@ pub struct Regions {
 
 impl Regions {
     pub(crate) fn max_file_size(&self) -> u64 {
-        self.size.unwrap_or(DEFAULT_REGION_SIZE)
+        self.size.unwrap_or(TableDescriptor::DEFAULT_MAX_FILE_SIZE)
     }
 
     /// Checks the settings, and gives the split points if a file has them.

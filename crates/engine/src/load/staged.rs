@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hbulk_fs::WriteFile;
+use hbulk_hfile::TRAILER_LEN;
 
-use crate::open_files::{TRAILER_SIZE, trailer_crc};
+use crate::open_files::trailer_crc;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Stage {
@@ -23,7 +24,7 @@ enum Stage {
 struct Written {
     stage: Stage,
     size: u64,
-    /// The last [`TRAILER_SIZE`] bytes.
+    /// The last [`TRAILER_LEN`] bytes.
     tail: Vec<u8>,
 }
 
@@ -90,8 +91,8 @@ impl WriteFile for Watched {
     fn append(&mut self, bytes: &[u8]) -> hbulk_fs::Result<()> {
         let mut written = self.call(Some(Stage::Unsynced), |file| file.append(bytes))?;
         written.size += bytes.len() as u64;
-        let added = &bytes[bytes.len().saturating_sub(TRAILER_SIZE)..];
-        let surplus = (written.tail.len() + added.len()).saturating_sub(TRAILER_SIZE);
+        let added = &bytes[bytes.len().saturating_sub(TRAILER_LEN)..];
+        let surplus = (written.tail.len() + added.len()).saturating_sub(TRAILER_LEN);
         written.tail.drain(..surplus);
         written.tail.extend_from_slice(added);
         Ok(())

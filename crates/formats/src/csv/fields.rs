@@ -92,12 +92,8 @@ pub(super) fn any_record<S: Simd>(
             builder.end_value();
         } else {
             let end = find(simd, padded, at, [delimiter, b'\n', b'\r']).unwrap_or(padded.len() - PADDING);
-            if end == at || null == Some(&padded[at..end]) {
-                builder.null();
-            } else {
-                builder.extend(padded, at..end);
-                builder.end_value();
-            }
+            let is_null = end == at || null == Some(&padded[at..end]);
+            builder.push(padded, (!is_null).then_some(at..end));
             at = end;
         }
         if padded[at] != delimiter {

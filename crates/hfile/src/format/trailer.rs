@@ -6,6 +6,7 @@ use crate::Compression;
 use crate::buffer::Buffer;
 use crate::error::{Parsed, require};
 
+/// The size of the trailer that ends every file. No checksum covers it.
 pub const TRAILER_LEN: usize = 4096;
 
 /// The minor version, then three bytes of major version.
