@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use hbulk_engine::{Commit, FamilyDescriptor, NewFile, Table, TableDescriptor};
 use hbulk_fs::{FileSystem, LocalFs};
 use hbulk_hfile::unescape;
+use hbulk_keys::Algorithm;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::json;
@@ -83,16 +84,19 @@ impl Load {
         if let Some(given) = self.regions.given()? {
             return Ok(given);
         }
-        if (Regions { size: None, ..self.regions.clone() }) != Regions::default() {
-            let recipe = folder.build.as_ref().map(|build| build.key.parse()).transpose()?;
-            let ends = groups.iter().flatten().map(|&file| &folder.files[file].info);
-            let bounds = ends.flat_map(|info| [&info.first_row[..], &info.last_row]).minmax().into_option();
-            return self.regions.without_input(recipe.as_ref(), bounds);
-        }
-        Ok(match &folder.build {
+        let own: Vec<_> = match &folder.build {
             Some(build) => build.splits.iter().map(|split| unescape(split)).try_collect()?,
             None => groups.iter().skip(1).map(|group| folder.files[group[0]].info.first_row.clone()).collect(),
-        })
+        };
+        // The files' own points come from the keys, so they answer a request for as many sampled regions.
+        if self.regions.algorithm == Algorithm::Sample && self.regions.count.is_none_or(|count| count == own.len() + 1)
+        {
+            return Ok(own);
+        }
+        let recipe = folder.build.as_ref().map(|build| build.key.parse()).transpose()?;
+        let ends = groups.iter().flatten().map(|&file| &folder.files[file].info);
+        let bounds = ends.flat_map(|info| [&info.first_row[..], &info.last_row]).minmax().into_option();
+        self.regions.without_input(recipe.as_ref(), bounds)
     }
 
     fn descriptor(

@@ -27,6 +27,16 @@ fn paths_are_relative_to_the_file_and_flags_win() {
 }
 
 #[test]
+fn one_file_with_a_number_of_regions_serves_build_and_load() {
+    let folder = Folder::new();
+    folder.write("p.toml", "input = 'in.csv'\ntable = 't'\nkey = 'id'\nregions = 3\nout = 'built'\n");
+    folder.write("in.csv", "id\n1\n2\n3\n");
+    folder.run("build p.toml");
+    assert_eq!(folder.json("load p.toml")["regions"], 3);
+    folder.fails("load p.toml --table u --regions 2", 2, "--algorithm");
+}
+
+#[test]
 fn bad_settings_exit_with_2_and_create_nothing() {
     let folder = Folder::new();
     folder.write("in.csv", "id\n1\n");
