@@ -83,6 +83,6 @@ fn verify_file(dir: &StoreDir, FileRef { file, family, facts, .. }: &FileRef) ->
 }
 
 pub(crate) fn summary_of(found: Verified, size: u64) -> FileSummary {
-    let Verified { cells, rows, first_row, last_row, min_timestamp, max_timestamp, .. } = found;
-    FileSummary { size, cells, rows, first_row, last_row, min_timestamp, max_timestamp }
+    let Verified { cells, rows, markers, longest_value, first_row, last_row, min_timestamp, max_timestamp, .. } = found;
+    FileSummary { size, cells, rows, markers, longest_value, first_row, last_row, min_timestamp, max_timestamp }
 }

@@ -117,6 +117,28 @@ fn faults_strike_at_their_step() {
 }
 
 #[test]
+fn a_full_disk_takes_nothing_new_until_it_is_healed() {
+    let fs = MemFs::new();
+    let (mut file, mut bulk) = (fs.create(path("a")).unwrap(), fs.create_bulk(path("b")).unwrap());
+    fs.inject(fs.steps() + 1, Fault::Full);
+    file.append(b"12").unwrap();
+    let refused = [file.append(b"3456"), file.append(b"7"), fs.create(path("c")).map(drop), fs.create_dir(path("d"))];
+    assert_eq!(refused.map(|outcome| outcome.unwrap_err().kind()), [ErrorKind::StorageFull; 4]);
+
+    file.sync().unwrap();
+    bulk.sync().unwrap();
+    fs.remove_file(path("b")).unwrap();
+    fs.rename(path("a"), path("e")).unwrap();
+    fs.sync_dir(path("")).unwrap();
+    assert_eq!(read(&fs.restart(Loss::Everything), path("e")).unwrap(), b"1234");
+
+    fs.heal();
+    file.append(b"8").unwrap();
+    fs.create(path("c")).unwrap();
+    assert_eq!((names(&fs, path("")).unwrap(), read(&fs, path("e")).unwrap()), ("ce".into(), b"12348".into()));
+}
+
+#[test]
 fn an_ignored_sync_saves_nothing() {
     let fs = MemFs::new();
     fs.ignore_syncs(|number, _| number == 1);

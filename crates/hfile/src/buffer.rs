@@ -3,6 +3,9 @@
 use std::io;
 use std::ops::{Deref, DerefMut};
 
+/// Enough for most keys, so that a new cursor allocates once for each of its buffers.
+const MIN_ROOM: usize = 128;
+
 /// Like a `Vec`, but the room past its end stays initialized, so that codecs and fixed-size copies write
 /// there without it being zeroed each time.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +34,7 @@ impl<T: Copy + Default> Buffer<T> {
 
     #[cold]
     fn grow(&mut self, len: usize) {
-        self.items.resize(len, T::default());
+        self.items.resize(len.max(MIN_ROOM), T::default());
     }
 
     #[inline]
@@ -54,6 +57,12 @@ impl<T: Copy + Default> Buffer<T> {
     #[inline]
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
+    }
+
+    /// Frees the room past the end.
+    pub fn shrink(&mut self) {
+        self.items.truncate(self.len);
+        self.items.shrink_to_fit();
     }
 
     #[inline]

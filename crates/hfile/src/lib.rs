@@ -8,7 +8,8 @@
 //! ```
 //!
 //! A [`Reader`] opens a file, a [`Cursor`] walks its cells, and [`Reader::verify`] checks all of it. No block is used
-//! before its checksums have proved right, and damage gives an [`Error`] with the offset.
+//! before its checksums have proved right, and damage gives an [`Error`] with the offset. Readers may share a
+//! [`BlockCache`].
 //!
 //! A [`Writer`] writes a file on one thread. To use all cores, give each an [`Encoder`], and pass their
 //! [`Segment`]s, in order, to one [`Assembler`].
@@ -48,5 +49,5 @@ pub use error::{Error, Result};
 pub use escape::{escape, escape_into, unescape};
 pub use format::trailer::TRAILER_LEN;
 pub use options::{BloomKind, Checksum, Compression, Encoding, MAX_BLOCK_SIZE, WriterOptions, ZstdLayout};
-pub use read::{Cursor, FileInfo, Reader, RowSieve, Verified};
+pub use read::{BlockCache, CacheStats, Caching, Cursor, FileInfo, Reader, RowSieve, Verified};
 pub use write::{Assembler, Encoder, FileSummary, RowTemplate, Segment, Writer};

@@ -2,11 +2,17 @@
 
 use crate::{Cell, CellKind};
 
+/// Only values longer than this are measured, so that runs of short ones need not be.
+pub(crate) const LONG_VALUE_LEN: usize = 256 << 10;
+
 /// What the file info says about the cells, gathered block by block.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stats {
     pub cells: u64,
     pub rows: u64,
+    pub markers: u64,
+    /// 0 unless it is over [`LONG_VALUE_LEN`].
+    pub longest_value: usize,
     pub key_bytes: u64,
     pub value_bytes: u64,
     pub family_deletes: u64,
@@ -22,6 +28,8 @@ impl Default for Stats {
         Self {
             cells: 0,
             rows: 0,
+            markers: 0,
+            longest_value: 0,
             key_bytes: 0,
             value_bytes: 0,
             family_deletes: 0,
@@ -39,6 +47,8 @@ impl Stats {
         self.merge(&Self {
             cells: 1,
             rows: starts_row.into(),
+            markers: (cell.kind != CellKind::Put).into(),
+            longest_value: if cell.value.len() > LONG_VALUE_LEN { cell.value.len() } else { 0 },
             key_bytes: cell.key().len() as u64,
             value_bytes: cell.value.len() as u64,
             family_deletes: cell.kind.deletes_family().into(),
@@ -53,6 +63,8 @@ impl Stats {
     pub fn merge(&mut self, other: &Self) {
         self.cells += other.cells;
         self.rows += other.rows;
+        self.markers += other.markers;
+        self.longest_value = self.longest_value.max(other.longest_value);
         self.key_bytes += other.key_bytes;
         self.value_bytes += other.value_bytes;
         self.family_deletes += other.family_deletes;

@@ -12,6 +12,9 @@ pub enum Fault {
     Error,
     /// This call alone reports an error although it took effect, as when a network disk's reply is lost.
     ErrorAfterEffect,
+    /// From this call on the disk is full. An append writes half of its bytes and fails, and no file or folder can be
+    /// created. All other calls work.
+    Full,
 }
 
 /// What a restart does to all that was not synced.
@@ -46,6 +49,10 @@ impl Faults {
 
     pub fn has_crashed(&self) -> bool {
         self.planned.is_some_and(|(at, fault)| fault == Fault::Crash && self.steps > at)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.planned.is_some_and(|(at, fault)| fault == Fault::Full && self.steps > at)
     }
 
     /// Records a sync, and says whether to carry it out.

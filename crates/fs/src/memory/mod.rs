@@ -58,6 +58,10 @@ impl Disk {
     fn writable(&mut self) -> io::Result<&mut Tree> {
         if self.faults.read_only { Err(ErrorKind::ReadOnlyFilesystem.into()) } else { Ok(&mut self.tree) }
     }
+
+    fn growable(&mut self) -> io::Result<&mut Tree> {
+        if self.faults.is_full() { Err(ErrorKind::StorageFull.into()) } else { self.writable() }
+    }
 }
 
 impl MemFs {
@@ -74,6 +78,11 @@ impl MemFs {
     /// Makes `fault` strike at `step`, in place of any fault planned before.
     pub fn inject(&self, step: u64, fault: Fault) {
         self.disk().faults.planned = Some((step, fault));
+    }
+
+    /// Ends the planned fault, whether or not it has struck.
+    pub fn heal(&self) {
+        self.disk().faults.planned = None;
     }
 
     /// The file or folder of each sync so far.
@@ -122,7 +131,7 @@ impl MemFs {
     ) -> Result<T> {
         let mut disk = self.disk();
         match disk.faults.step() {
-            None => return call(&mut disk).map_err(Error::of(action, path)),
+            None | Some(Fault::Full) => return call(&mut disk).map_err(Error::of(action, path)),
             Some(Fault::Crash) => self.0.unlocked.notify_all(),
             Some(Fault::Error) => failure(&mut disk),
             Some(Fault::ErrorAfterEffect) => _ = call(&mut disk),
@@ -135,7 +144,7 @@ impl MemFs {
     }
 
     fn new_writer(&self, path: &Path) -> Result<Writer> {
-        Ok(self.writer(self.step("create", path, |disk| disk.writable()?.create_file(path))?, path))
+        Ok(self.writer(self.step("create", path, |disk| disk.growable()?.create_file(path))?, path))
     }
 
     fn hold(&self, disk: &mut Disk, node: Node, mode: LockMode) -> Lock {
@@ -173,7 +182,7 @@ impl FileSystem for MemFs {
     }
 
     fn create_dir(&self, path: &Path) -> Result<()> {
-        self.step("create the folder", path, |disk| disk.writable()?.create_folder(path))
+        self.step("create the folder", path, |disk| disk.growable()?.create_folder(path))
     }
 
     fn list(&self, dir: &Path) -> Result<Vec<Entry>> {
@@ -236,15 +245,12 @@ struct Writer {
 
 impl WriteFile for Writer {
     fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        let append = |disk: &mut Disk, bytes| disk.writable().map(|tree| tree.files[self.file].append(bytes));
-        self.fs.step_or(
-            "write",
-            &self.path,
-            |disk| append(disk, bytes),
-            |disk| {
-                _ = append(disk, &bytes[..bytes.len() / 2]);
-            },
-        )
+        let write = |disk: &mut Disk, len| disk.writable().map(|tree| tree.files[self.file].append(&bytes[..len]));
+        let append = |disk: &mut Disk| match disk.faults.is_full() && !bytes.is_empty() {
+            true => write(disk, bytes.len() / 2).and(Err(ErrorKind::StorageFull.into())),
+            false => write(disk, bytes.len()),
+        };
+        self.fs.step_or("write", &self.path, append, |disk| _ = write(disk, bytes.len() / 2))
     }
 
     fn sync(&mut self) -> Result<()> {

@@ -17,7 +17,7 @@ mod decode;
 mod encode;
 mod tags;
 
-pub use decode::{CellDecoder, Layout};
+pub use decode::{CellDecoder, Layout, Marks, Position};
 pub use encode::{BlockBuilder, Shared, fast_diff_value_len_offset, put_fast_diff_head};
 pub use tags::has_system_tag;
 

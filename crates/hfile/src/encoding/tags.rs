@@ -41,6 +41,10 @@ impl TagDictionary {
         self.slots.clear();
     }
 
+    pub fn memory(&self) -> usize {
+        size_of_val(&*self.slots)
+    }
+
     /// Replaces `tags` with the `len` bytes of plain tags that `input`, a tail of `cells`, starts with.
     pub fn expand(&mut self, cells: &[u8], input: &mut Input<'_>, len: usize, tags: &mut Vec<u8>) -> Parsed<()> {
         tags.clear();

@@ -18,7 +18,7 @@ pub const MAX_BLOCK_LEN: usize = 512 << 20;
 /// The length of the slices that the writer checksums.
 const SLICE_LEN: usize = 16 << 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BlockKind {
     Data,
     EncodedData,
@@ -51,7 +51,7 @@ impl BlockKind {
 }
 
 /// Where a block is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     pub offset: u64,
     /// With header and checksums.

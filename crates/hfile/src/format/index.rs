@@ -72,6 +72,11 @@ impl IndexBlock {
         8 + (4 + PLACE_LEN) * self.len() + self.keys.len()
     }
 
+    /// The bytes that it holds in memory.
+    pub fn memory(&self) -> usize {
+        self.keys.capacity() + self.entries.capacity() * size_of::<(Place, Range<usize>)>()
+    }
+
     pub fn parse_root(input: &mut Input<'_>, count: usize) -> Parsed<Self> {
         let mut block = Self::default();
         for _ in 0..count {
@@ -92,7 +97,8 @@ impl IndexBlock {
         let mut input = Input(payload);
         let count = input.len32()?;
         let mut starts = Input(input.take(4 * (count + 1))?);
-        let (mut block, mut start) = (Self::default(), starts.len32()?);
+        let keys = Vec::with_capacity(input.0.len().saturating_sub(count * PLACE_LEN));
+        let (mut block, mut start) = (Self { keys, entries: Vec::with_capacity(count) }, starts.len32()?);
         require(count > 0 && start == 0, BAD_STARTS)?;
         for _ in 0..count {
             let end = starts.len32()?;

@@ -8,7 +8,9 @@ use hbulk_fs::ReadFile;
 
 use super::FileInfo;
 use super::blocks::{Blocks, damaged, unsupported};
+use super::cache::{Block, BlockCache, BlockKey, User, unique_id};
 use super::filter::Filter;
+use super::path::IndexPath;
 use crate::buffer::Buffer;
 use crate::encoding::Layout;
 use crate::error::{Parsed, require};
@@ -32,6 +34,9 @@ pub struct Reader {
     pub(super) meta_index: IndexBlock,
     pub(super) filter: Option<Filter>,
     pub(super) delete_filter: Option<Filter>,
+    pub(super) cache: Option<Arc<BlockCache>>,
+    /// Tells its blocks from those of other readers in the cache.
+    id: u64,
     info: FileInfo,
 }
 
@@ -73,7 +78,14 @@ impl Reader {
         let filter = bloom.filter(|_| info.bloom != BloomKind::None);
         let filter = filter.map(|meta| Filter::new(meta, pairs.get(pairs::LAST_BLOOM_KEY)));
         let delete_filter = delete_bloom.map(|meta| Filter::new(meta, None));
-        Ok(Self { blocks, trailer, pairs, layout, root, mid_key, meta_index, filter, delete_filter, info })
+        let (cache, id) = (None, unique_id());
+        Ok(Self { blocks, trailer, pairs, layout, root, mid_key, meta_index, filter, delete_filter, cache, id, info })
+    }
+
+    /// Keeps its index blocks in a cache, and the data blocks that [cursors ask for](crate::Cursor::with_caching).
+    /// [`verify`](Self::verify) still reads the file.
+    pub fn with_cache(self, cache: Arc<BlockCache>) -> Self {
+        Self { cache: Some(cache), ..self }
     }
 
     /// What the file says about itself.
@@ -128,7 +140,7 @@ impl Reader {
             }
             let mut joined = IndexBlock::default();
             for entry in 0..upper.len() {
-                self.index_block(upper, entry, level)?.iter().for_each(|(place, key)| joined.push(place, key));
+                self.index_block(upper, entry, level, None)?.iter().for_each(|(place, key)| joined.push(place, key));
             }
             joined.check_keys().map_err(self.blocks.damage(self.trailer.root_index_offset))?;
             lower = Some(joined);
@@ -141,22 +153,51 @@ impl Reader {
         Ok(rows)
     }
 
+    /// About how many bytes of the file lie before a row, by the index alone: 0 up to the first row, and past the last
+    /// the end of the data. It never falls as the row rises.
+    pub fn offset_of_row(&self, row: &[u8]) -> Result<u64> {
+        if self.root.is_empty() || *row <= *self.info.first_row {
+            return Ok(0);
+        }
+        let mut path = IndexPath::default();
+        path.seek(self, Some(User::new()), |key| key <= Key::before_row(row))?;
+        let (place, _) = path.data_block(self);
+        Ok(if *row > *self.info.last_row { place.end() } else { place.offset })
+    }
+
+    pub(super) fn cache_key(&self, place: Place, kind: BlockKind) -> BlockKey {
+        BlockKey { reader: self.id, place, kind }
+    }
+
     pub(super) fn data_block(&self, place: Place, payload: &mut Buffer) -> Result<()> {
         self.blocks.read(place, self.layout.encoding.block_kind(), payload)
     }
 
     /// The index block that an entry of `parent` points to, `level` steps below the root.
-    pub(super) fn index_block(&self, parent: &IndexBlock, entry: usize, level: usize) -> Result<IndexBlock> {
+    pub(super) fn index_block(
+        &self,
+        parent: &IndexBlock,
+        entry: usize,
+        level: usize,
+        user: Option<User>,
+    ) -> Result<Arc<IndexBlock>> {
         let kind =
             if level + 1 == self.info.index_levels { BlockKind::LeafIndex } else { BlockKind::IntermediateIndex };
-        let (place, mut payload) = (parent.place(entry), Buffer::default());
-        self.blocks.read(place, kind, &mut payload)?;
-        let block = IndexBlock::parse_non_root(&payload).and_then(|block| {
-            block.check_keys()?;
-            require(block.key_bytes(0) == parent.key_bytes(entry), "the index block is listed under another key")?;
-            Ok(block)
-        });
-        block.map_err(self.blocks.damage(place.offset))
+        let (place, cache) = (parent.place(entry), self.cache.as_ref().zip(user.map(User::of_index)));
+        let (key, damage) = (self.cache_key(place, kind), self.blocks.damage(place.offset));
+        let block = if let Some(Block::Index(block)) = cache.and_then(|(cache, user)| cache.get(key, user)) {
+            block
+        } else {
+            let mut payload = Buffer::default();
+            self.blocks.read(place, kind, &mut payload)?;
+            let block = Arc::new(IndexBlock::parse_non_root(&payload).map_err(&damage)?);
+            block.check_keys().map_err(&damage)?;
+            cache.inspect(|(cache, user)| cache.insert(key, Block::Index(block.clone()), *user));
+            block
+        };
+        require(block.key_bytes(0) == parent.key_bytes(entry), "the index block is listed under another key")
+            .map_err(damage)?;
+        Ok(block)
     }
 }
 

@@ -27,6 +27,10 @@ pub struct Verified {
     pub cells: u64,
     /// The number of rows.
     pub rows: u64,
+    /// The number of cells that are not Puts.
+    pub markers: u64,
+    /// As [`FileSummary::longest_value`](crate::FileSummary::longest_value).
+    pub longest_value: usize,
     /// The number of data blocks.
     pub data_blocks: u64,
     /// The lowest timestamp; `i64::MAX` if there are no cells.
@@ -84,6 +88,8 @@ impl Reader {
         Ok(Verified {
             cells: stats.cells,
             rows: stats.rows,
+            markers: stats.markers,
+            longest_value: stats.longest_value,
             data_blocks: data.len() as u64,
             min_timestamp: stats.min_timestamp,
             max_timestamp: stats.max_timestamp,
@@ -121,12 +127,12 @@ impl Reader {
         let (mut index, mut path) = (IndexBlock::default(), IndexPath::default());
         let mut more = !self.root.is_empty();
         if more {
-            path.seek(self, |_| false)?;
+            path.seek(self, None, |_| false)?;
         }
         while more {
             let (place, key) = path.data_block(self);
             index.push(place, key);
-            more = path.next(self)?;
+            more = path.next(self, None)?;
         }
         require(index.iter().map(|(place, _)| place).eq(data.iter().copied()), "the index and the data blocks differ")
             .map_err(self.blocks.damage(self.trailer.root_index_offset))?;

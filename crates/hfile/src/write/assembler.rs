@@ -27,6 +27,10 @@ pub struct FileSummary {
     pub cells: u64,
     /// The number of rows.
     pub rows: u64,
+    /// The number of cells that are not Puts.
+    pub markers: u64,
+    /// The length of the longest value if that is over 256 KiB, and otherwise 0.
+    pub longest_value: usize,
     /// The first row; empty if there are no cells.
     pub first_row: Vec<u8>,
     /// The last row; empty if there are no cells.
@@ -142,6 +146,8 @@ impl Assembler {
             size: out.size + TRAILER_LEN as u64,
             cells: stats.cells,
             rows: stats.rows,
+            markers: stats.markers,
+            longest_value: stats.longest_value,
             first_row: self.first_row,
             last_row: self.last_key.map(|last| last.key().row.to_vec()).unwrap_or_default(),
             min_timestamp: stats.min_timestamp,

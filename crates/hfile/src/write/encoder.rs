@@ -98,6 +98,11 @@ impl Encoder {
         Ok(())
     }
 
+    /// Adds all cells of one row, as [`append`](Self::append) on each would.
+    pub fn append_cells<'a>(&mut self, mut cells: impl Iterator<Item = Cell<'a>> + Clone) -> Result<()> {
+        cells.try_for_each(|cell| self.append(&cell))
+    }
+
     /// The size of the finished blocks that the encoder holds.
     #[inline]
     pub fn pending_bytes(&self) -> usize {

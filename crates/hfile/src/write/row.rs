@@ -9,14 +9,14 @@ use std::ops::Range;
 use super::predict::Clue;
 use super::template::{Columns, Head, Heads, Role, Sizes};
 use super::{Encoder, RowTemplate};
-use crate::stats::Stats;
+use crate::stats::{LONG_VALUE_LEN, Stats};
 use crate::{BloomKind, Cell, Encoding, Result};
 
 /// The size of the fixed copies.
 const MOVE_LEN: usize = 32;
 
-/// The most bytes in a run.
-const MAX_RUN_LEN: usize = 256 << 10;
+/// The most bytes in a run, so that it has no value to measure.
+const MAX_RUN_LEN: usize = LONG_VALUE_LEN;
 
 /// Room enough for a cell with a prepared head, wherever a byte may say that its value starts.
 const CELL_ROOM: usize = 384;
@@ -158,13 +158,15 @@ impl Encoder {
         self.compressor.clues.advance(run.cells);
         self.last_key.set_column(last.key());
 
-        let has = |is_null| (first..run.column).any(|column| row.is_null(column) == is_null);
+        let markers =
+            if row.clear_nulls { (first..run.column).filter(|&column| row.is_null(column)).count() } else { 0 };
         self.stats.merge(&Stats {
             cells: run.cells as u64,
+            markers: markers as u64,
             key_bytes,
             value_bytes,
-            earliest_put: if !row.clear_nulls || has(false) { last.timestamp } else { i64::MAX },
-            deletes_history: row.clear_nulls && has(true),
+            earliest_put: if markers < run.cells { last.timestamp } else { i64::MAX },
+            deletes_history: markers > 0,
             ..Stats::default()
         });
     }

@@ -1,8 +1,12 @@
 //! Reading the cells of a block.
 
+mod marks;
+
 use std::hint::select_unpredictable as select;
 use std::mem;
 use std::ops::Range;
+
+pub use marks::{Marks, Position};
 
 use super::tags::TagDictionary;
 use super::{LENGTHS_LEN, diff, fast_diff};
@@ -44,6 +48,12 @@ pub struct CellDecoder {
     timestamp: i64,
     kind: CellKind,
     value: Range<usize>,
+    extras: Extras,
+}
+
+/// What follows a value in files from HBase.
+#[derive(Clone, Debug, Default)]
+struct Extras {
     tags: Vec<u8>,
     dictionary: TagDictionary,
     mvcc: i64,
@@ -66,7 +76,7 @@ impl CellDecoder {
         };
         require(!self.cells.is_empty() && self.cells.end <= block.len(), "the block has no cells")?;
         self.next = self.cells.start;
-        self.dictionary.clear();
+        self.extras.dictionary.clear();
         self.decode(block)
     }
 
@@ -76,7 +86,7 @@ impl CellDecoder {
         if self.is_bare_fast_diff && self.advance_in_row(block) {
             return Ok(true);
         }
-        if self.next == self.cells.end {
+        if self.is_at_last_cell() {
             return Ok(false);
         }
         self.decode(block)?;
@@ -138,17 +148,27 @@ impl CellDecoder {
         self.starts_row
     }
 
-    /// Makes the cell count as the first of its row, as it is after a seek.
-    pub fn mark_row_start(&mut self) {
-        self.starts_row = true;
+    /// For a seek, after which the cell decoded before says nothing.
+    pub fn set_starts_row(&mut self, starts_row: bool) {
+        self.starts_row = starts_row;
+    }
+
+    #[inline]
+    pub fn qualifier(&self) -> &[u8] {
+        &self.column[self.qualifier_start..]
+    }
+
+    #[inline]
+    pub fn is_at_last_cell(&self) -> bool {
+        self.next == self.cells.end
     }
 
     pub fn tags(&self) -> &[u8] {
-        &self.tags
+        &self.extras.tags
     }
 
     pub fn mvcc(&self) -> i64 {
-        self.mvcc
+        self.extras.mvcc
     }
 
     /// Where the cell ends, counted from the block's first.
@@ -160,8 +180,8 @@ impl CellDecoder {
     /// The size that the cell would have in a plain block.
     #[inline]
     pub fn plain_len(&self) -> usize {
-        let tags_len = if self.layout.has_tags { 2 + self.tags.len() } else { 0 };
-        let mvcc_len = if self.layout.has_mvcc { vlong_len(self.mvcc) } else { 0 };
+        let tags_len = if self.layout.has_tags { 2 + self.extras.tags.len() } else { 0 };
+        let mvcc_len = if self.layout.has_mvcc { vlong_len(self.extras.mvcc) } else { 0 };
         LENGTHS_LEN + self.column.len() + SUFFIX_LEN + self.value.len() + tags_len + mvcc_len
     }
 
@@ -192,7 +212,7 @@ impl CellDecoder {
             self.read_tags(cells, input)?;
         }
         if self.layout.has_mvcc {
-            self.mvcc = input.vlong()?;
+            self.extras.mvcc = input.vlong()?;
         }
         self.next = cells.len() - input.0.len();
         Ok(())
@@ -336,9 +356,9 @@ impl CellDecoder {
         let len = if is_delta { input.leb()? } else { input.len16()? };
         require(len <= u16::MAX.into(), "a cell's tags are too long")?;
         if is_delta && self.layout.compressed_tags {
-            return self.dictionary.expand(cells, input, len, &mut self.tags);
+            return self.extras.dictionary.expand(cells, input, len, &mut self.extras.tags);
         }
-        input.take(len)?.clone_into(&mut self.tags);
+        input.take(len)?.clone_into(&mut self.extras.tags);
         Ok(())
     }
 }
