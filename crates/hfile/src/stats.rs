@@ -47,16 +47,21 @@ impl Stats {
         self.merge(&Self {
             cells: 1,
             rows: starts_row.into(),
-            markers: (cell.kind != CellKind::Put).into(),
-            longest_value: if cell.value.len() > LONG_VALUE_LEN { cell.value.len() } else { 0 },
             key_bytes: cell.key().len() as u64,
             value_bytes: cell.value.len() as u64,
-            family_deletes: cell.kind.deletes_family().into(),
             min_timestamp: cell.timestamp,
             max_timestamp: cell.timestamp,
             earliest_put: if cell.kind == CellKind::Put { cell.timestamp } else { i64::MAX },
-            deletes_history: matches!(cell.kind, CellKind::DeleteColumn | CellKind::DeleteFamily),
+            ..Self::default()
         });
+        if cell.kind != CellKind::Put {
+            self.markers += 1;
+            self.family_deletes += u64::from(cell.kind.deletes_family());
+            self.deletes_history |= matches!(cell.kind, CellKind::DeleteColumn | CellKind::DeleteFamily);
+        }
+        if cell.value.len() > LONG_VALUE_LEN {
+            self.longest_value = self.longest_value.max(cell.value.len());
+        }
     }
 
     #[inline]

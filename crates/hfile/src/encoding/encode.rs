@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{LENGTHS_LEN, diff, fast_diff};
+use super::{EntryRoom, LENGTHS_LEN, diff, fast_diff, is_short, put_short_plain};
 use crate::buffer::Buffer;
 use crate::format::key::{Key, SUFFIX_LEN, Step, same_bytes};
 use crate::format::wire::{len32, significant_bytes};
@@ -57,6 +57,11 @@ impl BlockBuilder {
             shared = Shared { value_len: value.len() == self.last_value.len(), ..Shared::between(last, key, step) };
         }
         match self.encoding {
+            Encoding::None | Encoding::RowIndexV1 if is_short(cell) => {
+                let room = out.spare(size_of::<EntryRoom>()).try_into().expect("as much was asked for");
+                let len = put_short_plain(room, cell) + value.len();
+                return out.advance(len);
+            }
             Encoding::None | Encoding::RowIndexV1 => {
                 out.put(&len32(key.len()));
                 out.put(&len32(value.len()));

@@ -15,10 +15,12 @@
 
 mod decode;
 mod encode;
+mod run;
 mod tags;
 
 pub use decode::{CellDecoder, Layout, Marks, Position};
 pub use encode::{BlockBuilder, Shared, fast_diff_value_len_offset, put_fast_diff_head};
+pub use run::{EntryRoom, is_short, put_short_fast_diff, put_short_plain};
 pub use tags::has_system_tag;
 
 use crate::Encoding;

@@ -201,7 +201,7 @@ impl Step {
 
 /// The order of two slices, and their common prefix.
 #[inline(always)]
-fn compare(a: &[u8], b: &[u8]) -> (Ordering, usize) {
+pub fn compare(a: &[u8], b: &[u8]) -> (Ordering, usize) {
     let common = common_prefix(a, b);
     (a.get(common).cmp(&b.get(common)), common)
 }

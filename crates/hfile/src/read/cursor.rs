@@ -180,7 +180,12 @@ impl Cursor {
             return Ok(());
         }
         let is_done = |decoder: &CellDecoder| decoder.starts_row() || end.is_some_and(|end| decoder.qualifier() >= end);
-        for _ in 0..STEPS_BEFORE_SEARCH {
+        let mut steps = 0;
+        while steps < STEPS_BEFORE_SEARCH {
+            if end.is_none() {
+                steps += self.decoder.skim_row(self.block.payload(), STEPS_BEFORE_SEARCH);
+            }
+            steps += 1;
             if !self.advance_in_block()? {
                 break;
             }
@@ -229,12 +234,13 @@ impl Cursor {
     }
 
     fn next_row_in_block(&mut self) -> Result<bool> {
-        while self.advance_in_block()? {
-            if self.decoder.starts_row() {
-                return Ok(true);
+        loop {
+            self.decoder.skim_row(self.block.payload(), usize::MAX);
+            let has_cell = self.advance_in_block()?;
+            if !has_cell || self.decoder.starts_row() {
+                return Ok(has_cell);
             }
         }
-        Ok(false)
     }
 
     #[inline]

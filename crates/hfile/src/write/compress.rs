@@ -21,6 +21,8 @@ const SURPRISE: f64 = 1.25;
 pub struct DataCompressor {
     /// One for each cell of the open block that came in a whole row.
     pub clues: Buffer<Clue>,
+    /// Whether the block's cells differ in their timestamps.
+    pub mixes_timestamps: bool,
     predictor: Option<Box<Predictor>>,
     hints: Buffer<Hint>,
     general: Compressor,
@@ -35,6 +37,7 @@ impl DataCompressor {
     pub fn new(options: &WriterOptions) -> Self {
         Self {
             clues: Buffer::default(),
+            mixes_timestamps: false,
             predictor: None,
             hints: Buffer::default(),
             general: Compressor::new(options),
@@ -84,10 +87,14 @@ impl DataCompressor {
     fn follow_hints(&mut self, raw: &mut Buffer, out: &mut Buffer) -> io::Result<()> {
         let len = raw.len().min(WINDOW_LEN);
         let window: &Window = raw.with_spare(size_of::<Window>() - len).first_chunk().expect("as much was asked for");
-        let hints = self.hints.spare(self.clues.len());
-        self.predictor.get_or_insert_with(Predictor::new).predict(window, &self.clues, hints);
+        self.predictor.get_or_insert_with(Predictor::new).predict(
+            window,
+            &self.clues,
+            self.mixes_timestamps,
+            &mut self.hints,
+        );
         frame(&window[..len], out, |_, out| {
-            snappy::compress(window, len, hints, out);
+            snappy::compress(window, len, &self.hints, self.mixes_timestamps, out);
             Ok(())
         })?;
         if len < raw.len() { self.general.compress(&raw[len..], out) } else { Ok(()) }
@@ -118,6 +125,35 @@ mod tests {
         }
         let [size, general_size] = [&mut *encoder, &mut general].map(|it| it.take_segment(true).unwrap().size() as f64);
         (size / general_size, encoder.compressor.hinted_share.is_some())
+    }
+
+    #[test]
+    fn cells_of_interleaved_loads_follow_hints() {
+        for loads in [1, 4, 200] {
+            let ([mut encoder, mut general], mut rng) =
+                ([(); 2].map(|()| Encoder::new(&WriterOptions::default())), Rng::with_seed(1));
+            for row in (0..2000).map(|row| format!("{row:09}").into_bytes()) {
+                let mut field =
+                    |letter: u8| (format!("{}_field", char::from(letter)), rng.u32(..1 << (letter - b'a')).to_string());
+                let fields: Vec<_> = (b'a'..=b't').map(&mut field).collect();
+                let timestamp = 1_700_000_000_000 + 1001 * rng.i64(0..loads);
+                let cells = fields.iter().map(|(name, value)| Cell {
+                    row: &row,
+                    family: b"d",
+                    qualifier: name.as_bytes(),
+                    timestamp,
+                    kind: CellKind::Put,
+                    value: value.as_bytes(),
+                });
+                cells.clone().for_each(|cell| general.append(&cell).unwrap());
+                encoder.append_cells(cells).unwrap();
+            }
+            let [size, general_size] = [&mut encoder, &mut general].map(|it| it.take_segment(true).unwrap().size());
+            assert!(
+                size < general_size * 11 / 10 && encoder.compressor.hinted_share.is_some(),
+                "{loads}: {size}, {general_size}"
+            );
+        }
     }
 
     #[test]

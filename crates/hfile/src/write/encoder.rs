@@ -6,13 +6,14 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use super::compress::DataCompressor;
 use super::filter::FilterKeys;
 use super::output::pack_block;
+use super::predict::Clue;
 use super::segment::{BlockNote, Segment};
 use crate::buffer::Buffer;
 use crate::encoding::BlockBuilder;
 use crate::format::bloom::column_key;
 use crate::format::key::{Key, KeyBuf, Step, same_bytes};
 use crate::stats::Stats;
-use crate::{BloomKind, Cell, Error, MAX_BLOCK_SIZE, MAX_CELL_LEN, Result, WriterOptions};
+use crate::{BloomKind, Cell, Encoding, Error, MAX_BLOCK_SIZE, MAX_CELL_LEN, Result, WriterOptions};
 
 /// How many buffers of dropped segments an encoder keeps.
 const SPARE_BUFFERS: usize = 4;
@@ -98,11 +99,6 @@ impl Encoder {
         Ok(())
     }
 
-    /// Adds all cells of one row, as [`append`](Self::append) on each would.
-    pub fn append_cells<'a>(&mut self, mut cells: impl Iterator<Item = Cell<'a>> + Clone) -> Result<()> {
-        cells.try_for_each(|cell| self.append(&cell))
-    }
-
     /// The size of the finished blocks that the encoder holds.
     #[inline]
     pub fn pending_bytes(&self) -> usize {
@@ -152,6 +148,27 @@ impl Encoder {
         target.max(self.row_start + target / 2).saturating_sub(self.block.len())
     }
 
+    /// Tells the compressor of the cell that was just appended, which starts a run. What repeats of it is its end: the
+    /// qualifier, a byte of timestamp and the value.
+    #[inline]
+    pub(super) fn leave_clue_to_first(&mut self, cell: &Cell<'_>, column: usize) {
+        let tail_len = cell.qualifier.len() + 1;
+        let start = self.block.len().saturating_sub(tail_len + cell.value.len());
+        self.compressor.clues.put(&[Clue::of_head(column, 0, column, tail_len, tail_len).at(start, cell.value.len())]);
+    }
+
+    /// Brings the encoder to where it would be if cells that were written past the end of the open block, up to `end`,
+    /// had come one by one. In FAST_DIFF, each has left a clue.
+    #[inline]
+    pub(super) fn take_in_run(&mut self, end: usize, run: &Stats, last: Key<'_>, last_value_len: usize) {
+        self.block.take_in(end, run.cells as usize, (run.key_bytes + run.value_bytes) as usize, last_value_len);
+        if self.options.encoding == Encoding::FastDiff {
+            self.compressor.clues.advance(run.cells as usize);
+        }
+        self.last_key.set_column(last);
+        self.stats.merge(run);
+    }
+
     /// Whether the open block is to end before a cell.
     #[inline]
     fn is_full(&self, step: Step) -> bool {
@@ -193,6 +210,7 @@ impl Encoder {
         }
         let (payload, kind) = (self.block.finish(), self.options.encoding.block_kind());
         let raw_len = payload.len();
+        self.compressor.mixes_timestamps = self.stats.min_timestamp != self.stats.max_timestamp;
         let compress = |out: &mut Buffer| self.compressor.compress(payload, out);
         let header = pack_block(&mut self.bytes, kind, raw_len, self.options.checksum, compress)?;
         self.notes.push(BlockNote {

@@ -1,6 +1,7 @@
 //! Writing a file.
 
 mod assembler;
+mod cells;
 mod compress;
 mod encoder;
 mod filter;

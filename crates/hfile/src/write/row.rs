@@ -77,7 +77,8 @@ impl Run {
 
 impl Encoder {
     /// Adds a cell for each column of a template, as [`append`](Self::append) would, but many times as fast when the
-    /// encoding is FAST_DIFF and the Bloom filter is not ROWCOL.
+    /// encoding is FAST_DIFF and the Bloom filter is not ROWCOL. Other encodings go by
+    /// [`append_cells`](Self::append_cells).
     ///
     /// `field` gives the place in `data` of a source's value, and may be asked more than once. A null, `None`, makes
     /// no cell, or with `clear_nulls` a DeleteColumn. It is fastest if `data` goes on for 32 bytes after the last
@@ -92,21 +93,17 @@ impl Encoder {
     ) -> Result<()> {
         let row = Row { key: row, data, columns: &template.columns, field, clear_nulls };
         let width = row.columns.sources.len();
+        if self.options.encoding != Encoding::FastDiff {
+            return self.append_cells((0..width).filter_map(|column| row.cell(column)));
+        }
         let Some((first, cell)) = row.first_cell(0..width) else { return Ok(()) };
         self.append(&cell)?;
 
         let mut next = first + 1;
-        if self.options.encoding == Encoding::FastDiff
-            && self.options.bloom != BloomKind::RowCol
+        if self.options.bloom != BloomKind::RowCol
             && let Some(heads) = template.heads.get(row.key.len(), row.columns)
         {
-            // What repeats of a row's first cell is its end: the qualifier, a byte of timestamp and the value.
-            let tail_len = cell.qualifier.len() + 1;
-            let start = self.block.len().saturating_sub(tail_len + cell.value.len());
-            self.compressor
-                .clues
-                .put(&[Clue::of_head(first, 0, first, tail_len, tail_len).at(start, cell.value.len())]);
-
+            self.leave_clue_to_first(&cell, first);
             let run = self.write_run(&row, heads, next);
             self.count_run(&row, &run, next);
             next = run.column;
@@ -149,18 +146,13 @@ impl Encoder {
         }
     }
 
-    /// Brings the encoder to where it would be if the cells of a run had come one by one.
     #[inline]
     fn count_run(&mut self, row: &Row<'_, impl Fn(usize) -> Option<Range<usize>>>, run: &Run, first: usize) {
         let Some((_, last)) = row.first_cell((first..run.column).rev()) else { return };
         let (key_bytes, value_bytes) = run.sizes.split();
-        self.block.take_in(run.end, run.cells, (key_bytes + value_bytes) as usize, last.value.len());
-        self.compressor.clues.advance(run.cells);
-        self.last_key.set_column(last.key());
-
         let markers =
             if row.clear_nulls { (first..run.column).filter(|&column| row.is_null(column)).count() } else { 0 };
-        self.stats.merge(&Stats {
+        let stats = Stats {
             cells: run.cells as u64,
             markers: markers as u64,
             key_bytes,
@@ -168,7 +160,8 @@ impl Encoder {
             earliest_put: if markers < run.cells { last.timestamp } else { i64::MAX },
             deletes_history: markers > 0,
             ..Stats::default()
-        });
+        };
+        self.take_in_run(run.end, &stats, last.key(), last.value.len());
     }
 }
 

@@ -14,7 +14,7 @@ pub const WINDOW_LEN: usize = 1 << 16;
 /// The most bytes that a Snappy copy stands for, and so how many are compared at each hint.
 const MAX_COPY: usize = 64;
 
-/// The bytes that a copy takes.
+/// The bytes that a copy takes. A short one takes one less.
 const COPY_LEN: usize = 3;
 
 /// A literal of up to this length is written in one move.
@@ -33,18 +33,28 @@ pub struct Hint {
     pub earlier: u16,
 }
 
-/// Appends the first `len` bytes of a window as a raw Snappy block.
-pub fn compress(window: &Window, len: usize, hints: &[Hint], out: &mut Buffer) {
+/// Appends the first `len` bytes of a window as a raw Snappy block. If many matches are short and near, `short_copies`
+/// is worth its time.
+pub fn compress(window: &Window, len: usize, hints: &[Hint], short_copies: bool, out: &mut Buffer) {
     out.put_leb(len);
     let room = out.spare(size_of::<Room>()).try_into().expect("as much was asked for");
-    let written = dispatch!(Level::new(), simd => write_elements(simd, window, len, hints, room));
+    let written = match short_copies {
+        true => dispatch!(Level::new(), simd => write_elements::<_, true>(simd, window, len, hints, room)),
+        false => dispatch!(Level::new(), simd => write_elements::<_, false>(simd, window, len, hints, room)),
+    };
     out.advance(written);
 }
 
 /// Each hint gives a literal for what the last copy left open, then a copy that may run on over later hints. Whether
 /// those are wanted cannot be predicted, so both are always written, and then kept or not.
 #[inline(always)]
-fn write_elements<S: Simd>(simd: S, window: &Window, len: usize, hints: &[Hint], out: &mut Room) -> usize {
+fn write_elements<S: Simd, const SHORT_COPIES: bool>(
+    simd: S,
+    window: &Window,
+    len: usize,
+    hints: &[Hint],
+    out: &mut Room,
+) -> usize {
     let (mut covered, mut written) = (0, 0);
     let stop = len.saturating_sub(MAX_COPY);
     for hint in hints {
@@ -59,7 +69,11 @@ fn write_elements<S: Simd>(simd: S, window: &Window, len: usize, hints: &[Hint],
         let start = at.max(covered);
         let (literal_len, match_len) = (start - covered, end as isize - start as isize);
         let pays = match_len > COPY_LEN as isize;
-        let copy = (((at - earlier) as isize * 256 + (match_len - 1) * 4 + 2) as u32).to_le_bytes();
+        let distance = (at - earlier) as isize;
+        let is_short = SHORT_COPIES & (match_len < 12) & (distance < 2048);
+        let short = distance % 256 * 256 + distance / 256 * 32 + (match_len - 4) * 4 + 1;
+        let copy = (select(is_short, short, distance * 256 + (match_len - 1) * 4 + 2) as u32).to_le_bytes();
+        let copy_len = COPY_LEN - usize::from(is_short);
 
         if literal_len <= SHORT_LITERAL {
             let room = &mut out[written % (2 * WINDOW_LEN)..][..MAX_COPY];
@@ -67,13 +81,13 @@ fn write_elements<S: Simd>(simd: S, window: &Window, len: usize, hints: &[Hint],
             room[1..][..SHORT_LITERAL].copy_from_slice(&window[covered % WINDOW_LEN..][..SHORT_LITERAL]);
             let copy_at = literal_len + usize::from(literal_len > 0);
             room[copy_at..][..copy.len()].copy_from_slice(&copy);
-            written = select(pays, written + copy_at + COPY_LEN, written);
+            written = select(pays, written + copy_at + copy_len, written);
             covered = select(pays, end, covered);
         } else if pays {
             cold_path();
             written += write_literal(&window[covered..start], &mut out[written..]);
             out[written..][..copy.len()].copy_from_slice(&copy);
-            (written, covered) = (written + COPY_LEN, end);
+            (written, covered) = (written + copy_len, end);
         }
     }
     written + write_literal(&window[covered..len], &mut out[written..])
@@ -111,7 +125,7 @@ mod tests {
             }
             let len = (WINDOW_LEN >> rng.u8(..18)).saturating_sub(rng.usize(..3));
             let mut out = Buffer::default();
-            compress(bytes.first_chunk().unwrap(), len, &hints, &mut out);
+            compress(bytes.first_chunk().unwrap(), len, &hints, seed % 2 == 0, &mut out);
             let decoded = snap::raw::Decoder::new().decompress_vec(&out);
             assert!(decoded.is_ok_and(|decoded| decoded == bytes[..len]), "seed {seed}");
             (total, compressed) = (total + len, compressed + out.len());

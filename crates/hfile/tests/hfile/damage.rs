@@ -1,9 +1,12 @@
 //! Damage gives an error or the right data, and never a panic.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use fastrand::Rng;
-use hbulk_hfile::{BloomKind, CellKind, Checksum, Compression, Cursor, Encoding, Error, Result, WriterOptions};
+use hbulk_hfile::{
+    BlockCache, BloomKind, Caching, CellKind, Checksum, Compression, Cursor, Encoding, Error, Result, WriterOptions,
+};
 
 use crate::support::*;
 
@@ -30,14 +33,16 @@ fn fix_checksum(bytes: &mut [u8], block: &Range<usize>) {
 
 /// Uses all of the reader. Gives what a scan and `verify` made of the file.
 fn exercise(bytes: Vec<u8>, rng: &mut Rng) -> Result<(Result<Vec<OwnedCell>>, Result<u64>)> {
-    let reader = open(bytes)?;
-    let mut cursor = Cursor::new(reader.clone());
+    let reader = try_open_cached(bytes, &Arc::new(BlockCache::new(rng.usize(..20_000))))?;
+    let mut cursor = Cursor::new(reader.clone()).with_caching(Caching::Normal);
     let _ = reader.sample_rows(50);
     for _ in 0..5 {
         let row = random_name(rng, 0);
         let _ = reader.may_contain_column(&row, b"a");
         let moved = if rng.bool() { cursor.seek_row(&row) } else { cursor.seek_row_before(Some(&row)) };
         assert!(moved.is_ok() || cursor.cell().is_none());
+        let _ = reader.offset_of_row(&row);
+        let _ = cursor.seek_column(&row);
         let _ = cursor.next_row();
     }
     Ok((scan(&reader), reader.verify().map(|found| found.cells)))

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hbulk_fs::{FileSystem, LocalFs};
-use hbulk_hfile::{Cursor, Reader, escape};
+use hbulk_hfile::{BlockCache, Caching, Cursor, Reader, escape};
 
 fn folder() -> PathBuf {
     std::env::var_os("HBULK_HFILES").expect("HBULK_HFILES names the folder of the files").into()
@@ -16,7 +16,8 @@ fn folder() -> PathBuf {
 /// Opens and verifies a file, finds each row by seeks in both directions, and gives a line for each cell.
 fn read(path: &Path) -> (Arc<Reader>, Vec<String>) {
     println!("{}", path.display());
-    let reader = Arc::new(Reader::open(LocalFs.open(path).unwrap()).unwrap());
+    let cache = Arc::new(BlockCache::new(1 << 30));
+    let reader = Arc::new(Reader::open(LocalFs.open(path).unwrap()).unwrap().with_cache(cache));
     let verified = reader.verify().unwrap();
     let (mut cursor, mut lines, mut rows) = (Cursor::new(reader.clone()), Vec::new(), Vec::new());
     cursor.seek_row(b"").unwrap();
@@ -25,21 +26,22 @@ fn read(path: &Path) -> (Arc<Reader>, Vec<String>) {
         lines.push(format!("{row}\t{family}:{qualifier}\t{}\t{}\t{value}", cell.timestamp, cell.kind));
         assert!(reader.may_contain_row(cell.row).unwrap());
         assert!(reader.may_contain_column(cell.row, cell.qualifier).unwrap());
-        rows.extend(cursor.starts_row().then(|| cell.row.to_vec()));
+        rows.extend(cursor.starts_row().then(|| (cell.row.to_vec(), cursor.tags().to_vec(), cursor.mvcc())));
         drop((row, family, qualifier, value));
         cursor.advance().unwrap();
     }
     assert_eq!((verified.cells, verified.rows), (lines.len() as u64, rows.len() as u64));
 
     let mut after = None;
-    for row in rows.iter().rev() {
+    for (row, tags, mvcc) in rows.iter().rev() {
         cursor.seek_row_before(after).unwrap();
-        assert_eq!(cursor.row(), Some(&**row));
+        assert_eq!((cursor.row(), cursor.tags(), cursor.mvcc()), (Some(&**row), &**tags, *mvcc));
         after = Some(row);
     }
-    for row in &rows {
+    for (row, tags, mvcc) in &rows {
+        let mut cursor = Cursor::new(reader.clone()).with_caching(Caching::Normal);
         cursor.seek_row(row).unwrap();
-        assert_eq!(cursor.row(), Some(&**row));
+        assert_eq!((cursor.row(), cursor.tags(), cursor.mvcc()), (Some(&**row), &**tags, *mvcc));
     }
     (reader, lines)
 }

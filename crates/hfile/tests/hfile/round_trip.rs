@@ -1,39 +1,15 @@
 //! What is written is read back, by scans and by seeks.
 
-use std::sync::Arc;
-
 use fastrand::Rng;
-use hbulk_hfile::{Assembler, BloomKind, CellKind, Compression, Cursor, Encoder, Encoding, Reader, WriterOptions};
+use hbulk_hfile::{Assembler, BloomKind, Caching, CellKind, Compression, Encoder, WriterOptions};
 
+use crate::seeks::check_moves;
 use crate::support::*;
 
 fn rows_of(cells: &[OwnedCell]) -> Vec<&[u8]> {
     let mut rows: Vec<&[u8]> = cells.iter().map(|cell| &*cell.row).collect();
     rows.dedup();
     rows
-}
-
-/// Makes random moves with one cursor, and with an index into the cells.
-fn check_moves(reader: &Arc<Reader>, cells: &[OwnedCell], rng: &mut Rng) {
-    let first_from = |row: &[u8]| cells.partition_point(|cell| *cell.row < *row);
-    let row_before = |end: usize| end.checked_sub(1).map_or(cells.len(), |last| first_from(&cells[last].row));
-    let (mut cursor, mut at) = (Cursor::new(reader.clone()), cells.len());
-    for _ in 0..400 {
-        let near = (at + rng.usize(..40)).saturating_sub(20);
-        let mut row =
-            cells.get(near).filter(|_| rng.u8(..4) > 0).map_or_else(|| random_name(rng, 0), |c| c.row.clone());
-        row.extend(rng.bool().then_some(0));
-        at = match rng.u8(..10) {
-            0..3 => cursor.seek_row(&row).map(|()| first_from(&row)),
-            3..6 => cursor.seek_row_before(Some(&row)).map(|()| row_before(first_from(&row))),
-            6 => cursor.seek_row_before(None).map(|()| row_before(cells.len())),
-            7 => cursor.next_row().map(|()| at + cells[at..].iter().take_while(|c| c.row == cells[at].row).count()),
-            _ => cursor.advance().map(|()| cells.len().min(at + 1)),
-        }
-        .unwrap();
-        assert_eq!(cursor.cell(), cells.get(at).map(OwnedCell::cell));
-        assert_eq!(cursor.starts_row(), cells.get(at).is_some_and(|cell| first_from(&cell.row) == at));
-    }
 }
 
 #[test]
@@ -46,7 +22,7 @@ fn every_format_gives_its_cells_back() {
         assert_eq!(summary.size, bytes.len() as u64);
         let reader = open(bytes).unwrap();
         assert!(scan(&reader).unwrap() == cells);
-        check_moves(&reader, &cells, rng);
+        check_moves(&reader, Caching::Off, &cells, rng);
 
         let (info, found, rows) = (reader.info(), reader.verify().unwrap(), rows_of(&cells));
         assert!(info.index_levels >= 3);
@@ -60,26 +36,10 @@ fn every_format_gives_its_cells_back() {
         let (f, s) = (&found, &summary);
         assert_eq!((f.cells, f.rows, &*f.first_row, &*f.last_row, f.min_timestamp, f.max_timestamp), expected);
         assert_eq!((s.cells, s.rows, &*s.first_row, &*s.last_row, s.min_timestamp, s.max_timestamp), expected);
+        let markers = cells.iter().filter(|cell| cell.kind != CellKind::Put).count() as u64;
+        assert_eq!([(f.markers, f.longest_value), (s.markers, s.longest_value)], [(markers, 0); 2]);
         assert_eq!((&*found.family, found.has_system_tags), (FAMILY, false));
     }
-}
-
-#[test]
-fn seeks_are_right_in_blocks_of_any_size() {
-    for_seeds(60, |rng| {
-        let options = WriterOptions {
-            encoding: *rng.choice(Encoding::ALL).unwrap(),
-            block_size: [0, 2000, 64 << 10, usize::MAX][rng.usize(..4)],
-            index_chunk_size: [0, 500, usize::MAX][rng.usize(..3)],
-            bloom_chunk_size: [0, usize::MAX][rng.usize(..2)],
-            ..WriterOptions::default()
-        };
-        let rows = [0, 1, 2, 500][rng.usize(..4)];
-        let cells = random_cells(rng, rows);
-        let reader = open(write(&cells, &options).0).unwrap();
-        assert_eq!(reader.verify().unwrap().cells, cells.len() as u64);
-        check_moves(&reader, &cells, rng);
-    });
 }
 
 #[test]
@@ -92,8 +52,9 @@ fn cells_larger_than_a_codec_chunk_survive() {
         OwnedCell::put(vec![b'b'; 32_767], "", ""),
     ];
     for options in all_formats().iter().filter(|options| options.bloom == BloomKind::RowCol) {
-        let reader = open(write(&cells, options).0).unwrap();
-        reader.verify().unwrap();
+        let (bytes, summary) = write(&cells, options);
+        let reader = open(bytes).unwrap();
+        assert_eq!([reader.verify().unwrap().longest_value, summary.longest_value], [3 << 20; 2]);
         assert!(scan(&reader).unwrap() == cells, "{options:?}");
     }
 }

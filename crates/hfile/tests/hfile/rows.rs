@@ -1,7 +1,7 @@
-//! `append_row` stores the same cells as `append`.
+//! `append_row` and `append_cells` store the same cells as `append`.
 
 use fastrand::Rng;
-use hbulk_hfile::{Assembler, CellKind, Encoder, RowTemplate, WriterOptions};
+use hbulk_hfile::{Assembler, Cell, CellKind, Encoder, Encoding, RowTemplate, WriterOptions};
 
 use crate::support::*;
 
@@ -39,7 +39,7 @@ impl Table {
         for (name, values) in &self.columns {
             let mut value = (rng.u8(..) >= nulls).then(|| rng.choice(values).unwrap().clone());
             if rng.u16(..) < 2 {
-                value = Some(random_bytes(rng, 70_000));
+                value = Some(random_bytes(rng, [70_000, (256 << 10) + 1][cells.len() % 2]));
             }
             fields.push(value.as_ref().map(|value| data.len()..data.len() + value.len()));
             data.extend(value.iter().flatten());
@@ -82,13 +82,24 @@ fn check_rows(options: &WriterOptions, rng: &mut Rng) {
             assembler.append(encoder.take_segment(rng.bool()).unwrap()).unwrap();
         }
     }
+    check_file(encoder, assembler, &sink, &cells, options);
+}
+
+/// Completes a file, and holds it against one that was written cell by cell.
+fn check_file(
+    mut encoder: Encoder,
+    mut assembler: Assembler,
+    sink: &Sink,
+    cells: &[OwnedCell],
+    options: &WriterOptions,
+) {
     assembler.append(encoder.take_segment(true).unwrap()).unwrap();
     let (_, summary) = assembler.finish().unwrap();
 
     let reader = open(sink.bytes()).unwrap();
     assert!(scan(&reader).unwrap() == cells);
     reader.verify().unwrap();
-    let (bytes, mut expected) = write(&cells, options);
+    let (bytes, mut expected) = write(cells, options);
     expected.size = summary.size;
     assert_eq!(summary, expected);
     assert_eq!(reader.info().pairs, open(bytes).unwrap().info().pairs);
@@ -107,5 +118,70 @@ fn in_every_format() {
     for (seed, options) in (0..).zip(all_formats()) {
         println!("seed {seed}, {options:?}");
         check_rows(&WriterOptions { block_size: 20_000, ..options }, &mut Rng::with_seed(seed));
+    }
+}
+
+/// Rows from several loads, with most of the same columns, and some with versions and markers.
+fn loaded_cells(rng: &mut Rng) -> Vec<OwnedCell> {
+    let (tables, loads) = ([Table::random(rng), Table::random(rng)], [1, 3, 300][rng.usize(..3)]);
+    let (mut cells, oddness) = (random_cells(rng, 10), [0, 5, 100][rng.usize(..3)]);
+    for _ in 0..150 {
+        let row = if rng.u8(..50) == 0 { random_bytes(rng, 1023 + cells.len() % 3) } else { random_name(rng, 1) };
+        let timestamp = 1_700_000_000_000 + 128 * rng.i64(0..loads);
+        for (name, values) in &tables[usize::from(rng.u8(..10) == 0)].columns {
+            let cell = OwnedCell { timestamp, ..OwnedCell::put(&*row, &**name, &**rng.choice(values).unwrap()) };
+            if rng.u8(..) < oddness {
+                let kind = [CellKind::Put, CellKind::Delete, CellKind::DeleteColumn][rng.usize(..3)];
+                cells.push(OwnedCell { kind, timestamp: timestamp + 256 * rng.i64(-1..2), ..cell.clone() });
+            }
+            cells.extend((rng.u8(..10) > 0).then_some(cell));
+        }
+    }
+    cells.sort_by(|a, b| a.cell().cmp_key(&b.cell()));
+    cells
+}
+
+fn check_cells(options: &WriterOptions, rng: &mut Rng) {
+    let (cells, sink) = (loaded_cells(rng), Sink::default());
+    let (mut encoder, mut assembler) = (Encoder::new(options), Assembler::new(sink.file(), options));
+    for row in cells.chunk_by(|a, b| a.row == b.row) {
+        encoder.append_cells(row.iter().map(OwnedCell::cell)).unwrap();
+        if rng.u8(..50) == 0 {
+            assembler.append(encoder.take_segment(rng.bool()).unwrap()).unwrap();
+        }
+    }
+    check_file(encoder, assembler, &sink, &cells, options);
+}
+
+#[test]
+fn as_cells_in_every_format() {
+    for (seed, options) in (0..).zip(all_formats()) {
+        println!("seed {seed}, {options:?}");
+        check_cells(&WriterOptions { block_size: 5000, ..options }, &mut Rng::with_seed(seed));
+    }
+    for_seeds(80, |rng| {
+        let encoding = [Encoding::FastDiff, Encoding::FastDiff, Encoding::None, Encoding::RowIndexV1][rng.usize(..4)];
+        let block_size = [100, 4096, 64 << 10, 64 << 10, 300 << 10][rng.usize(..5)];
+        check_cells(&WriterOptions { encoding, block_size, ..WriterOptions::default() }, rng);
+    });
+}
+
+#[test]
+fn cells_out_of_place_are_refused_in_the_middle_of_a_row() {
+    let row = ["column a", "column b", "column d"].map(|name| OwnedCell::put("r", name, "v"));
+    let next = Cell { qualifier: b"column e", ..row[0].cell() };
+    let bad = [
+        Cell { qualifier: b"column c", ..next },
+        Cell { qualifier: b"bbbb", ..next },
+        Cell { qualifier: b"c", ..next },
+        Cell { row: b"q", ..next },
+        Cell { family: b"fan", ..next },
+        Cell { timestamp: -1, ..next },
+    ];
+    for (&encoding, bad) in Encoding::ALL.iter().flat_map(|encoding| bad.map(|bad| (encoding, bad))) {
+        let (options, sink) = (WriterOptions { encoding, ..WriterOptions::default() }, Sink::default());
+        let mut encoder = Encoder::new(&options);
+        encoder.append_cells(row.iter().map(OwnedCell::cell).chain([bad])).unwrap_err();
+        check_file(encoder, Assembler::new(sink.file(), &options), &sink, &row, &options);
     }
 }

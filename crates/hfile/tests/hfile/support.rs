@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use fastrand::Rng;
 use hbulk_fs::{ReadFile, WriteFile};
 use hbulk_hfile::{
-    BloomKind, Cell, CellKind, Checksum, Compression, Cursor, Encoding, FileSummary, Reader, Result, Writer,
-    WriterOptions, ZstdLayout,
+    BlockCache, BloomKind, Cell, CellKind, Checksum, Compression, Cursor, Encoding, FileSummary, Reader, Result,
+    Writer, WriterOptions, ZstdLayout,
 };
 
 pub const FAMILY: &[u8] = b"fam";
@@ -57,6 +57,14 @@ impl ReadFile for Source {
 
 pub fn open(bytes: Vec<u8>) -> Result<Arc<Reader>> {
     Reader::open(Arc::new(Source(bytes))).map(Arc::new)
+}
+
+pub fn open_cached(bytes: Vec<u8>, cache: &Arc<BlockCache>) -> Arc<Reader> {
+    try_open_cached(bytes, cache).unwrap()
+}
+
+pub fn try_open_cached(bytes: Vec<u8>, cache: &Arc<BlockCache>) -> Result<Arc<Reader>> {
+    Ok(Arc::new(Reader::open(Arc::new(Source(bytes)))?.with_cache(cache.clone())))
 }
 
 /// A cell of [`FAMILY`].

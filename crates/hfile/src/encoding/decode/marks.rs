@@ -3,9 +3,11 @@
 use super::{CellDecoder, Extras, Layout};
 use crate::CellKind;
 
-/// The least distance from a mark to the next that starts a row, and to one within a row. A mark takes about 80 bytes.
-const ROW_GAP: usize = 1024;
-const CELL_GAP: usize = 4 * ROW_GAP;
+/// The least distance between marks, which take about 80 bytes each.
+const GAP: usize = 1024;
+
+/// A mark waits for the start of a row, but not for more cells than this.
+const MAX_CELLS_UNMARKED: usize = 128;
 
 /// A decoder's state at some cells of one block, in their order.
 #[derive(Default)]
@@ -41,14 +43,16 @@ pub struct Position<'a> {
 impl Marks {
     /// Marks a whole block, or as much of it as can be decoded.
     pub fn spread_over(block: &[u8], layout: Layout) -> Self {
-        let (mut marks, mut decoder, mut last) = (Self::default(), CellDecoder::new(layout), 0);
+        let (mut marks, mut decoder) = (Self::default(), CellDecoder::new(layout));
+        let (mut last, mut cells) = (0, 0);
         if decoder.start(block).is_ok() {
             while decoder.advance(block) == Ok(true) {
+                cells += 1;
                 // Long keys, of which the block may hold only the ends, are marked more rarely.
-                let gap = if decoder.starts_row { ROW_GAP } else { CELL_GAP };
-                if decoder.next >= last + gap.max(4 * decoder.column.len()) {
+                let gap = GAP.max(4 * decoder.column.len());
+                if (decoder.starts_row || cells >= MAX_CELLS_UNMARKED) && decoder.next >= last + gap {
                     marks.push(&decoder);
-                    last = decoder.next;
+                    (last, cells) = (decoder.next, 0);
                 }
             }
         }

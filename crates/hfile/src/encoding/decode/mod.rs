@@ -1,8 +1,8 @@
 //! Reading the cells of a block.
 
 mod marks;
+mod short;
 
-use std::hint::select_unpredictable as select;
 use std::mem;
 use std::ops::Range;
 
@@ -18,9 +18,6 @@ use crate::{Cell, CellKind, Encoding, MAX_FAMILY_LEN, MAX_ROW_LEN};
 
 const BAD_KEY: Flaw = "the lengths in a cell's key disagree";
 
-/// The most new bytes of a qualifier that are copied in one move.
-const SHORT_QUALIFIER: usize = 32;
-
 /// How all cells of a file are written.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Layout {
@@ -34,8 +31,9 @@ pub struct Layout {
 #[derive(Clone, Debug, Default)]
 pub struct CellDecoder {
     layout: Layout,
-    /// Whether entries are FAST_DIFF with nothing after the value.
+    /// Whether entries are FAST_DIFF, or plain, with nothing after the value.
     is_bare_fast_diff: bool,
+    is_bare_plain: bool,
     /// Where the block's cells are, and where the next one starts.
     cells: Range<usize>,
     next: usize,
@@ -61,8 +59,9 @@ struct Extras {
 
 impl CellDecoder {
     pub fn new(layout: Layout) -> Self {
-        let is_bare_fast_diff = layout.encoding == Encoding::FastDiff && !layout.has_tags && !layout.has_mvcc;
-        Self { layout, is_bare_fast_diff, ..Self::default() }
+        let is_bare = !layout.has_tags && !layout.has_mvcc;
+        let is_bare_fast_diff = is_bare && layout.encoding == Encoding::FastDiff;
+        Self { layout, is_bare_fast_diff, is_bare_plain: is_bare && !layout.encoding.is_delta(), ..Self::default() }
     }
 
     /// Moves to the first cell of a block.
@@ -89,45 +88,10 @@ impl CellDecoder {
         if self.is_at_last_cell() {
             return Ok(false);
         }
-        self.decode(block)?;
+        if !(self.is_bare_plain && self.advance_in_plain_row(block).is_some()) {
+            self.decode(block)?;
+        }
         Ok(true)
-    }
-
-    /// Decodes the commonest FAST_DIFF entry with one fixed copy: a short one with the row, timestamp and kind of the
-    /// cell before. For any other it changes nothing, and gives false.
-    #[inline(always)]
-    fn advance_in_row(&mut self, block: &[u8]) -> bool {
-        let Some(entry) = block.get(self.next..self.next + 2 * SHORT_QUALIFIER) else { return false };
-        let flags = entry[0];
-        // The lengths that are left out cannot be predicted, so they take no branch.
-        let (has_key_len, has_value_len) =
-            (flags & fast_diff::SAME_KEY_LEN == 0, flags & fast_diff::SAME_VALUE_LEN == 0);
-        let value_len_at = 1 + usize::from(has_key_len);
-        let common_at = value_len_at + usize::from(has_value_len);
-        let key_len = select(has_key_len, entry[1].into(), self.column.len() + SUFFIX_LEN);
-        let value_len = select(has_value_len, entry[value_len_at].into(), self.value.len());
-        let common = usize::from(entry[common_at]);
-        let rest_len = key_len.wrapping_sub(SUFFIX_LEN + common);
-
-        let usual = fast_diff::SHARED_TIME | fast_diff::SAME_KIND;
-        if flags & !(fast_diff::SAME_KEY_LEN | fast_diff::SAME_VALUE_LEN) != usual
-            || (key_len | value_len | common) >= 0x80
-            || rest_len > SHORT_QUALIFIER
-            || !(self.qualifier_start..=self.column.len()).contains(&common)
-        {
-            return false;
-        }
-        let rest = &entry[common_at + 1..];
-        let value_start = self.next + common_at + rest_len + 2;
-        if rest[rest_len] != self.timestamp as u8 || value_start + value_len > block.len() {
-            return false;
-        }
-        self.column.truncate(common);
-        self.column.spare(SHORT_QUALIFIER).copy_from_slice(&rest[..SHORT_QUALIFIER]);
-        self.column.advance(rest_len);
-        (self.next, self.starts_row) = (value_start + value_len, false);
-        self.value = value_start..self.next;
-        true
     }
 
     #[inline]
