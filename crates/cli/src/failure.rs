@@ -68,7 +68,7 @@ impl From<hbulk_pipeline::Error> for Failure {
 impl From<hbulk_engine::Error> for Failure {
     fn from(error: hbulk_engine::Error) -> Self {
         match error {
-            hbulk_engine::Error::CommitUncertain { .. } => Self::Uncertain(error.to_string()),
+            error if error.is_uncertain() => Self::Uncertain(error.to_string()),
             error => Self::failed(error),
         }
     }

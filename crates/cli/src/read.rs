@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hbulk_engine::{ReadOptions, Row, RowRange, Scan, Snapshot, Store, Table};
+use hbulk_engine::parallel::{Outlet, in_order};
+use hbulk_engine::{ReadOptions, Row, Scan, Snapshot, Store, Table};
 use hbulk_fs::LocalFs;
-use hbulk_pipeline::{Outlet, in_order};
 use rayon::prelude::*;
 
 use crate::args::{GetArgs, ScanArgs, Selection, View};
@@ -23,7 +23,7 @@ const FLUSHES_AHEAD: usize = 64;
 pub fn get(args: &GetArgs, store: Option<PathBuf>) -> Result<()> {
     let table = open_table(&args.table, store)?;
     let key = args.row.as_ref().map_or_else(|| selection::key(&table, &args.values), |key| Ok(key.0.clone()))?;
-    let options = ReadOptions { versions: args.view.versions.get(), raw: args.view.raw };
+    let options = ReadOptions { versions: args.view.versions.get(), raw: args.view.raw, ..ReadOptions::default() };
     let row = table.get(&key, &options)?;
     let printer = printer(&args.view, || Ok(row.iter().flat_map(column_names).collect()))?;
     let mut text = Vec::new();
@@ -37,7 +37,8 @@ pub fn get(args: &GetArgs, store: Option<PathBuf>) -> Result<()> {
 pub fn count(args: &Selection, store: Option<PathBuf>) -> Result<()> {
     let table = open_table(&args.table, store)?;
     let ranges = selection::ranges(&table, args, false)?;
-    let rows = ranges.iter().map(|range| table.count(range)).sum::<hbulk_engine::Result<u64>>()?;
+    let rows =
+        ranges.iter().map(|range| table.count(range, &ReadOptions::default())).sum::<hbulk_engine::Result<u64>>()?;
     Ok(writeln!(io::stdout(), "{rows}")?)
 }
 
@@ -110,7 +111,11 @@ impl Rows {
             ranges.reverse();
         }
         let (reverse, versions, raw) = (args.reverse, args.view.versions.get(), args.view.raw);
-        let scans = ranges.into_iter().map(|RowRange { start, stop }| Scan { start, stop, reverse, versions, raw });
+        let scans = ranges.into_iter().map(|range| Scan {
+            range,
+            reverse,
+            options: ReadOptions { versions, raw, cache_blocks: false, ..ReadOptions::default() },
+        });
         let tasks = if args.limit.is_some() { vec![scans.collect()] } else { scans.map(|scan| vec![scan]).collect() };
         Ok(Self { table, tasks, limit: args.limit.unwrap_or(u64::MAX) })
     }

@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::{LoadId, TableName};
 
 /// The result of a call to the store.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Why a call to the store failed. After any of these but [`CommitUncertain`](Self::CommitUncertain), no table has
-/// changed.
+/// Why a call to the store failed. Unless it [is uncertain](Self::is_uncertain), the call has changed no table.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -62,6 +62,51 @@ pub enum Error {
     #[error("there is no table {0}")]
     NoTable(TableName),
 
+    /// The table is disabled.
+    #[error("the table {0} is disabled: enable it first")]
+    Disabled(TableName),
+
+    /// The table has no such family.
+    #[error("the table {table} has no column family {family:?}")]
+    NoFamily {
+        /// The table.
+        table: TableName,
+        /// The family that was asked for.
+        family: String,
+    },
+
+    /// The store has no such namespace.
+    #[error("there is no namespace {0}")]
+    NoNamespace(String),
+
+    /// A namespace would get more tables or regions than it may have.
+    #[error("the namespace {namespace} would have {wanted} {what}, and its {property} is {limit}")]
+    Quota {
+        /// The namespace.
+        namespace: String,
+        /// "tables" or "regions".
+        what: &'static str,
+        /// How many it would have.
+        wanted: usize,
+        /// The property that sets the quota.
+        property: &'static str,
+        /// The quota.
+        limit: usize,
+    },
+
+    /// A write, or a change to a table or a namespace, asks for something that the store does not take.
+    #[error("{0}")]
+    Invalid(String),
+
+    /// The log could not take a group of writes, or could not make them durable.
+    #[error("the write {}: {cause}", if *.uncertain { "may or may not be stored" } else { "was not stored" })]
+    Log {
+        /// Whether the write may be in. Each of its rows is in whole or not at all.
+        uncertain: bool,
+        /// What went wrong.
+        cause: Arc<Error>,
+    },
+
     /// A load asks for something that the store does not take.
     #[error("cannot load into {table}: {problem}")]
     Refused {
@@ -71,15 +116,14 @@ pub enum Error {
         problem: String,
     },
 
-    /// The disk failed in the last step of a commit. The load is in whole or not at all.
-    #[error("load {load} {state}; check the table before you load it again: {cause}", state = if *.visible {
-        "is in the table now, but may not survive a power cut"
-    } else {
-        "may or may not be in the table"
-    })]
+    /// The disk failed in the last step of a commit. The change is in whole or not at all.
+    #[error("{} {}; check the table before you try again: {cause}",
+        load.map_or("the change".to_owned(), |load| format!("load {load}")),
+        if *.visible { "is in the table now, but may not survive a power cut" } else { "may or may not be in the table" }
+    )]
     CommitUncertain {
-        /// The number that the load has if it is in.
-        load: LoadId,
+        /// The number that a load has if it is in.
+        load: Option<LoadId>,
         /// Whether readers are known to see it.
         visible: bool,
         /// What the disk said.
@@ -88,8 +132,17 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether what was asked for may have been done all the same.
+    pub fn is_uncertain(&self) -> bool {
+        matches!(self, Self::CommitUncertain { .. } | Self::Log { uncertain: true, .. })
+    }
+
     pub(crate) fn damaged(path: &Path, problem: impl Into<String>) -> Self {
         Self::Damaged { path: path.to_owned(), problem: problem.into() }
+    }
+
+    pub(crate) fn missing(path: &Path) -> Self {
+        Self::damaged(path, "it is missing")
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hbulk_fs::FileSystem;
+use hbulk_fs::{FileSystem, Lock, LockMode};
 
 use crate::error::unless;
 use crate::manifest::{CommitNumber, FileId, FileName};
@@ -13,13 +13,13 @@ use crate::{Result, TableName};
 const NEW_CHECKPOINT: &str = "manifest-checkpoint.new";
 
 /// A store's folder on its disk.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct StoreDir {
     pub fs: Arc<dyn FileSystem>,
     pub root: PathBuf,
 }
 
-/// Stands for a table in the names of its load lock and its loads' folders, which a table's own name may not suit.
+/// Stands for a table in the names of locks and folders, which a table's own name may not suit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TableHash(u64);
 
@@ -29,14 +29,37 @@ impl TableHash {
     }
 }
 
+/// A kind of work that has a lock, and temporary folders that only the lock's holder uses. Whoever takes several of
+/// the locks takes them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Job {
+    Load(TableHash),
+    /// Compactions, and changes to regions and settings.
+    Upkeep(TableHash),
+    Flush,
+    /// Commits and log writes. Its lock is the store lock.
+    Edit,
+}
+
+impl Job {
+    fn stem(self) -> String {
+        match self {
+            Self::Load(table) => format!("load-{:016x}", table.0),
+            Self::Upkeep(table) => format!("upkeep-{:016x}", table.0),
+            Self::Flush => "flush".to_owned(),
+            Self::Edit => "edit".to_owned(),
+        }
+    }
+}
+
 /// What an entry of the store's folder is, going by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Commit(CommitNumber),
-    /// The staging or scratch folder of a load, live or dead.
-    LoadFolder(TableHash),
+    /// A folder of a job, live or dead. That of a load tells the load's sequence number.
+    Folder(Job, Option<u64>),
     NewCheckpoint,
-    /// The marker, the checkpoint, a lock, or something that is not ours.
+    /// The marker, a checkpoint, a lock, or something that is not ours.
     Other,
 }
 
@@ -47,23 +70,34 @@ impl Role {
             let is_ours = number.len() >= 10 && number.bytes().all(|byte| byte.is_ascii_digit());
             return number.parse().ok().filter(|_| is_ours).map(|number| Self::Commit(CommitNumber(number)));
         }
-        if let Some(rest) = name.strip_prefix("load-") {
-            let (hash, rest) = rest.split_at_checked(16)?;
-            let hash = TableHash(u64::from_str_radix(hash, 16).ok()?);
-            return (rest.ends_with(".staging") || rest.ends_with(".scratch")).then_some(Self::LoadFolder(hash));
-        }
-        (name == NEW_CHECKPOINT).then_some(Self::NewCheckpoint)
+        let Some(stem) = name.strip_suffix(".staging").or(name.strip_suffix(".scratch")) else {
+            return (name == NEW_CHECKPOINT).then_some(Self::NewCheckpoint);
+        };
+        let mut parts = stem.split('-');
+        let kind = parts.next()?;
+        let mut hex =
+            || parts.next().filter(|part| part.len() == 16).and_then(|part| u64::from_str_radix(part, 16).ok());
+        let job = match kind {
+            "load" => Job::Load(TableHash(hex()?)),
+            "upkeep" => Job::Upkeep(TableHash(hex()?)),
+            "flush" => Job::Flush,
+            "edit" => Job::Edit,
+            _ => return None,
+        };
+        let _random = hex()?;
+        Some(Self::Folder(job, hex()))
     }
 }
 
 impl StoreDir {
-    /// The empty file that makes the folder a store. Locking it is the store lock.
+    /// The empty file that makes the folder a store.
     pub fn marker(&self) -> PathBuf {
         self.root.join("hbulk-store")
     }
 
-    pub fn checkpoint(&self) -> PathBuf {
-        self.root.join("manifest-checkpoint")
+    /// The checkpoint, and the one before it.
+    pub fn checkpoints(&self) -> [PathBuf; 2] {
+        ["manifest-checkpoint", "manifest-checkpoint.old"].map(|name| self.root.join(name))
     }
 
     pub fn new_checkpoint(&self) -> PathBuf {
@@ -74,19 +108,49 @@ impl StoreDir {
         self.root.join(format!("commit-{:010}", number.0))
     }
 
+    pub fn edit(&self, number: CommitNumber) -> PathBuf {
+        edit_in(&self.commit(number))
+    }
+
+    pub fn log(&self, number: CommitNumber) -> PathBuf {
+        log_in(&self.commit(number))
+    }
+
     pub fn file(&self, FileName(commit, id): FileName) -> PathBuf {
         file_in(&self.commit(commit), id)
     }
 
-    pub fn load_lock(&self, table: TableHash) -> PathBuf {
-        self.root.join(format!("load-{:016x}.lock", table.0))
+    pub fn lock_file(&self, job: Job) -> PathBuf {
+        if job == Job::Edit { self.marker() } else { self.root.join(job.stem() + ".lock") }
     }
 
-    /// Names for a load's staging and scratch folders. They are random, so that two loads share no folder even if
-    /// someone deletes a lock file.
-    pub fn new_load_folders(&self, table: TableHash) -> (PathBuf, PathBuf) {
-        let stem = self.root.join(format!("load-{:016x}-{:016x}", table.0, fastrand::u64(..)));
-        (stem.with_extension("staging"), stem.with_extension("scratch"))
+    /// Waits for a job's turn.
+    pub fn lock(&self, job: Job) -> Result<Lock> {
+        self.with_lock_file(job, |path| self.fs.lock(path, LockMode::Exclusive))
+    }
+
+    pub fn try_lock(&self, job: Job) -> Result<Option<Lock>> {
+        self.with_lock_file(job, |path| self.fs.try_lock(path, LockMode::Exclusive))
+    }
+
+    fn with_lock_file<T>(&self, job: Job, lock: impl Fn(&Path) -> hbulk_fs::Result<T>) -> Result<T> {
+        let path = self.lock_file(job);
+        match lock(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound && job != Job::Edit => {
+                // A power cut that kept this entry and lost a new store's marker would leave a folder that we refuse.
+                self.fs.sync_dir(&self.root)?;
+                self.touch(&path)?;
+                Ok(lock(&path)?)
+            }
+            locked => Ok(locked?),
+        }
+    }
+
+    /// A name for a job's staging folder. It is random, so that two jobs share no folder even if someone deletes a
+    /// lock file.
+    pub fn new_staging(&self, job: Job, sequence: Option<u64>) -> PathBuf {
+        let sequence = sequence.map(|sequence| format!("-{sequence:016x}")).unwrap_or_default();
+        self.root.join(format!("{}-{:016x}{sequence}.staging", job.stem(), fastrand::u64(..)))
     }
 
     pub fn entries(&self) -> Result<Vec<(PathBuf, Role)>> {
@@ -95,6 +159,14 @@ impl StoreDir {
             (path, role)
         };
         Ok(self.fs.list(&self.root)?.into_iter().map(|entry| with_role(entry.path)).collect())
+    }
+
+    /// The commits that have a folder, in order.
+    pub fn commits(&self) -> Result<Vec<CommitNumber>> {
+        let number = |(_, role)| if let Role::Commit(number) = role { Some(number) } else { None };
+        let mut commits: Vec<_> = self.entries()?.into_iter().filter_map(number).collect();
+        commits.sort();
+        Ok(commits)
     }
 
     /// Creates an empty file, and says whether it was missing.
@@ -120,7 +192,17 @@ pub(crate) fn edit_in(folder: &Path) -> PathBuf {
     folder.join("manifest")
 }
 
+/// The log in a staging or commit folder.
+pub(crate) fn log_in(folder: &Path) -> PathBuf {
+    folder.join("log")
+}
+
 /// A store file in a staging or commit folder.
 pub(crate) fn file_in(folder: &Path, id: FileId) -> PathBuf {
     folder.join(format!("{:06}.hfile", id.0))
+}
+
+/// The store file that a path in a commit's folder names.
+pub(crate) fn file_id(path: &Path) -> Option<FileId> {
+    path.file_name()?.to_str()?.strip_suffix(".hfile")?.parse().ok().map(FileId)
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
-const DEFAULT_NAMESPACE: &str = "default";
+pub(crate) const DEFAULT_NAMESPACE: &str = "default";
 
 /// A table's name by HBase's rules: `namespace:table`, or `table` alone in the namespace `default`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -32,11 +32,15 @@ impl FromStr for TableName {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let (namespace, qualifier) = name.rsplit_once(':').unwrap_or((DEFAULT_NAMESPACE, name));
-        check_part("namespace", namespace, "_")
+        check_namespace(namespace)
             .and_then(|()| check_part("table", qualifier, "_-."))
             .map_err(|problem| Error::BadTableName { name: name.to_owned(), problem })?;
         Ok(Self { namespace: namespace.to_owned(), qualifier: qualifier.to_owned() })
     }
+}
+
+pub(crate) fn check_namespace(name: &str) -> Result<(), String> {
+    check_part("namespace", name, "_")
 }
 
 fn check_part(what: &str, part: &str, punctuation: &str) -> Result<(), String> {

@@ -1,14 +1,15 @@
 //! Opens store files when they are first read, and keeps a bounded number open.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use hbulk_fs::ReadFile;
 use hbulk_hfile::{Reader, TRAILER_LEN};
 use lru::LruCache;
 
 use crate::manifest::{FileFacts, FileName, FileRef};
-use crate::{Error, Result, Store};
+use crate::store::locked;
+use crate::{Error, Result, RowRange, Store};
 
 /// Files are mapped and hold no descriptor, so this bounds memory and the process's number of mappings.
 const MAX_OPEN: NonZeroUsize = NonZeroUsize::new(4096).expect("not zero");
@@ -26,17 +27,40 @@ impl OpenFiles {
         cache.resize(MAX_OPEN);
         Self(Mutex::new(cache))
     }
+
+    /// Closes the files that are no longer wanted, whose mappings would keep their space on the disk in use.
+    pub fn retain(&self, is_wanted: impl Fn(&FileName) -> bool) {
+        let mut cache = self.cache();
+        let unwanted: Vec<_> = cache.iter().map(|(name, _)| *name).filter(|name| !is_wanted(name)).collect();
+        unwanted.iter().for_each(|name| _ = cache.pop(name));
+    }
+
+    fn cache(&self) -> MutexGuard<'_, LruCache<FileName, Arc<Reader>>> {
+        locked(&self.0)
+    }
 }
 
 impl Store {
     pub(crate) fn reader(&self, file: &FileRef) -> Result<Arc<Reader>> {
-        let cache = || self.0.files.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = || self.0.files.cache();
         if let Some(reader) = cache().get(&file.file) {
             return Ok(Arc::clone(reader));
         }
-        let reader = Arc::new(self.open_file(file)?);
+        let reader = Arc::new(self.open_file(file)?.with_cache(Arc::clone(&self.0.cache)));
         cache().put(file.file, Arc::clone(&reader));
         Ok(reader)
+    }
+
+    /// About how many of a file's bytes are in a share of it.
+    pub(crate) fn share_size(&self, file: &FileRef) -> Result<u64> {
+        if file.is_whole() {
+            return Ok(file.facts.size);
+        }
+        let (reader, past_the_end) = (self.reader(file)?, RowRange::of_row(&file.facts.ends.1.0).stop);
+        let all = reader.offset_of_row(&past_the_end)?;
+        let before = reader.offset_of_row(file.lowest_row())?;
+        let through = file.stop.as_ref().map_or(Ok(all), |stop| reader.offset_of_row(&stop.0))?;
+        Ok((u128::from(file.facts.size) * u128::from(through.saturating_sub(before)) / u128::from(all.max(1))) as u64)
     }
 
     /// A reader that no one else shares.

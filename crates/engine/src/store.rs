@@ -1,27 +1,40 @@
-//! Opening and creating a store, and taking snapshots of it.
+//! Opening and creating a store.
 
 use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hbulk_fs::FileSystem;
+use hbulk_hfile::{BlockCache, CacheStats};
 
+use crate::commit::WriterState;
 use crate::error::unless;
 use crate::layout::StoreDir;
-use crate::manifest::{self, State, TableState};
 use crate::open_files::OpenFiles;
-use crate::{Error, Result, Table, TableName};
+use crate::snapshot::Newest;
+use crate::write::Queue;
+use crate::{Error, Result, StoreOptions};
 
 /// A folder of tables. It is cheap to clone, and any number of threads and processes may use one at once.
+///
+/// It starts no thread that outlives a call, holds no lock between calls, and needs no closing.
 #[derive(Clone)]
 pub struct Store(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub dir: StoreDir,
+    pub options: StoreOptions,
     pub files: OpenFiles,
-    /// The last state that was read.
-    newest: Mutex<Option<Arc<State>>>,
+    pub cache: Arc<BlockCache>,
+    pub newest: Mutex<Newest>,
+    pub writer: Mutex<WriterState>,
+    pub queue: Queue,
+}
+
+/// What our mutexes guard stays sound when a thread panics.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Store {
@@ -54,21 +67,30 @@ impl Store {
         &self.0.dir.root
     }
 
-    /// The newest committed state, whichever process committed it. This writes nothing and waits for no writer.
-    pub fn snapshot(&self) -> Result<Snapshot> {
-        let Shared { dir, newest, .. } = &*self.0;
-        let commit = manifest::newest_commit(dir)?;
-        let mut newest = newest.lock().unwrap_or_else(PoisonError::into_inner);
-        let state = match &*newest {
-            Some(state) if state.commit >= commit => state,
-            _ => newest.insert(Arc::new(manifest::read(dir, commit)?)),
-        };
-        Ok(Snapshot { store: self.clone(), state: Arc::clone(state) })
+    /// Another handle on this store, with memstores and a block cache of its own.
+    #[must_use]
+    pub fn with_options(&self, options: StoreOptions) -> Self {
+        Self::new(self.0.dir.clone(), options)
+    }
+
+    /// What the block cache holds, and how often it has spared a read.
+    pub fn cache_stats(&self) -> CacheStats {
+        self.0.cache.stats()
+    }
+
+    pub(crate) fn now(&self) -> i64 {
+        (self.0.options.clock)()
     }
 
     fn at(fs: Arc<dyn FileSystem>, dir: &Path) -> Self {
         let root = if dir.as_os_str().is_empty() { Path::new(".") } else { dir }.to_owned();
-        Self(Arc::new(Shared { dir: StoreDir { fs, root }, files: OpenFiles::new(), newest: Mutex::new(None) }))
+        Self::new(StoreDir { fs, root }, StoreOptions::default())
+    }
+
+    fn new(dir: StoreDir, options: StoreOptions) -> Self {
+        let (files, cache) = (OpenFiles::new(), Arc::new(BlockCache::new(options.block_cache_size)));
+        let (newest, writer, queue) = Default::default();
+        Self(Arc::new(Shared { dir, options, files, cache, newest, writer, queue }))
     }
 
     fn exists(&self) -> Result<bool> {
@@ -104,34 +126,5 @@ fn create_durably(fs: &dyn FileSystem, dir: &Path) -> Result<()> {
 impl fmt::Debug for Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Store").field(&self.dir()).finish()
-    }
-}
-
-/// All tables as of one commit. Later commits do not change what it gives.
-#[derive(Clone)]
-pub struct Snapshot {
-    pub(crate) store: Store,
-    pub(crate) state: Arc<State>,
-}
-
-impl Snapshot {
-    /// All tables, by namespace and then by name.
-    pub fn tables(&self) -> Vec<Table> {
-        self.state.tables.values().map(|state| self.handle(state)).collect()
-    }
-
-    /// The table of this name.
-    pub fn table(&self, name: &TableName) -> Option<Table> {
-        self.state.tables.get(name).map(|state| self.handle(state))
-    }
-
-    fn handle(&self, state: &Arc<TableState>) -> Table {
-        Table { store: self.store.clone(), state: Arc::clone(state) }
-    }
-}
-
-impl fmt::Debug for Snapshot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Snapshot").field(&self.store.dir()).field(&self.state.commit).finish()
     }
 }

@@ -1,13 +1,15 @@
 //! Checks a store's files in full against the manifest.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use hbulk_hfile::{FileSummary, Verified};
 use rayon::prelude::*;
 
+use crate::error::unless;
 use crate::layout::StoreDir;
-use crate::manifest::{self, CommitNumber, FileFacts, FileRef};
+use crate::manifest::{self, CommitNumber, FileFacts, FileRef, State};
 use crate::open_files::open_checked;
 use crate::{Error, Result, Snapshot, TableName, strays};
 
@@ -27,20 +29,25 @@ pub struct Report {
     pub cells: u64,
     /// The first fault of each file that has one. All is well if there are none.
     pub problems: Vec<Error>,
-    /// What dead loads left behind. It does no harm, and the next load removes it.
+    /// What dead jobs left behind. It does no harm, and the next load or upkeep removes it.
     pub strays: Vec<PathBuf>,
 }
 
 impl Snapshot {
-    /// Reads every byte of the manifest and of one table's files, or of all tables', on all cores. It changes
+    /// Reads every byte of the manifest, of the logs, and of one table's files, or of all tables', on all cores. It changes
     /// nothing.
     pub fn verify(&self, only: Option<&TableName>) -> Result<Report> {
         let tables = match only {
-            Some(name) => vec![self.table(name).ok_or_else(|| Error::NoTable(name.clone()))?],
+            Some(name) => vec![self.existing_table(name)?],
             None => self.tables(),
         };
         let dir = &self.store.0.dir;
-        let mut problems = verify_manifest(dir, self.state.commit);
+        let mut problems = self.verify_manifest();
+        for log in &self.view.logs {
+            // It was there for the snapshot, so one that is missing has been flushed since.
+            let file = unless(ErrorKind::NotFound, dir.fs.open(&dir.log(log.name.file))).map_err(Error::from);
+            problems.extend(file.and_then(|file| file.map_or(Ok(()), |file| log.verify(&*file))).err());
+        }
         let mut files = BTreeMap::new();
         for region in tables.iter().flat_map(|table| &table.state.regions) {
             match region.files() {
@@ -60,13 +67,24 @@ impl Snapshot {
             strays: strays::find(dir)?,
         })
     }
-}
 
-/// Also checks the edits that the checkpoint covers, since they are what can replace a damaged checkpoint.
-fn verify_manifest(dir: &StoreDir, newest: CommitNumber) -> Vec<Error> {
-    let edits = (1..=newest.0).map(|commit| manifest::open_edit(dir, CommitNumber(commit)));
-    let heads = edits.chain(manifest::open(dir, &dir.checkpoint()).transpose());
-    heads.filter_map(|head| head.and_then(|head| head.verify_file()).err()).collect()
+    /// Also checks the edits that the checkpoint covers, since they are what can replace a damaged checkpoint.
+    fn verify_manifest(&self) -> Vec<Error> {
+        let dir = &self.store.0.dir;
+        let checkpoints = dir.checkpoints().into_iter().filter_map(|path| manifest::open(dir, &path).transpose());
+        let mut problems: Vec<_> =
+            checkpoints.filter_map(|head| head.and_then(|head| head.verify_file()).err()).collect();
+        let State { previous_checkpoint, commit, .. } = *self.state();
+        for commit in (previous_checkpoint.0 + 1..=commit.0).map(CommitNumber) {
+            if let Err(problem) = manifest::open_edit(dir, commit).and_then(|head| head.verify_file())
+                // Later checkpoints may have come, and made the edit garbage.
+                && !self.store.snapshot().is_ok_and(|now| now.state().previous_checkpoint >= commit)
+            {
+                problems.push(problem);
+            }
+        }
+        problems
+    }
 }
 
 fn verify_file(dir: &StoreDir, FileRef { file, family, facts, .. }: &FileRef) -> Result<()> {
@@ -76,7 +94,9 @@ fn verify_file(dir: &StoreDir, FileRef { file, family, facts, .. }: &FileRef) ->
     if found.has_system_tags {
         return Err(Error::damaged(&path, format!("it {UNHONOURED_TAGS}")));
     }
-    if found.family != family.as_bytes() || FileFacts::new(summary_of(found, facts.size), facts.trailer_crc) != *facts {
+    let is_in_family = found.family == family.as_bytes();
+    let found = FileFacts::new(summary_of(found, facts.size), facts.trailer_crc);
+    if !is_in_family || (FileFacts { markers: facts.markers.and(found.markers), ..found }) != *facts {
         return Err(Error::damaged(&path, "its family, rows, cells or timestamps are not those in the manifest"));
     }
     Ok(())

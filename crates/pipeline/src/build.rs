@@ -85,7 +85,7 @@ impl Build {
         };
         // HBase's own names are 32 hex digits. These also sort as their keys do.
         let (mut count, unique) = (0_u32, fastrand::u128(..) >> 32);
-        let mut create = || {
+        let mut create = |_| {
             let name = format!("{count:08x}{unique:024x}");
             count += 1;
             let file = LocalFs.create_bulk(&unfinished.join(&name))?;

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use hbulk_engine::parallel::CreateFile;
 use hbulk_engine::{FamilyDescriptor, Table};
 use hbulk_formats::{Inputs, Schema};
 use hbulk_hfile::FileSummary;
 use hbulk_keys::Recipe;
 
 use crate::columns::Qualifiers;
-use crate::region_files::CreateFile;
+
 use crate::resources::Workers;
 use crate::slices::Rows;
 use crate::sorting::{Keep, SortedInput, Sorting};
@@ -77,7 +78,7 @@ impl Converter<'_> {
     pub(crate) fn run<Id>(
         &self,
         to: &Destination<'_>,
-        create: CreateFile<'_, Id>,
+        create: CreateFile<'_, Id, Error>,
         progress: &Progress,
     ) -> Result<Converted<Id>> {
         let settings = self.settings;
@@ -139,9 +140,4 @@ impl Converter<'_> {
         }
         Ok(splits)
     }
-}
-
-/// Milliseconds since 1970.
-pub(crate) fn now() -> i64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
 }

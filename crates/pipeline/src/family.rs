@@ -3,8 +3,8 @@
 use hbulk_engine::FamilyDescriptor;
 use hbulk_hfile::{BloomKind, Compression, Encoding, MAX_BLOCK_SIZE, WriterOptions, ZstdLayout, check_family_name};
 
-use crate::convert::now;
 use crate::{Error, Result};
+use hbulk_engine::system_time;
 
 const DEFAULT_NAME: &str = "d";
 const MIN_BLOCK_SIZE: usize = 64;
@@ -57,7 +57,7 @@ impl FamilySettings {
     /// How to write the files of the family that [`resolve`](Self::resolve) gave.
     pub(crate) fn writer_options(&self, family: &FamilyDescriptor) -> WriterOptions {
         let &FamilyDescriptor { compression, encoding, bloom, block_size, .. } = family;
-        let (zstd_layout, bulk_load_time) = (self.zstd_layout.unwrap_or_default(), Some(now()));
+        let (zstd_layout, bulk_load_time) = (self.zstd_layout.unwrap_or_default(), Some(system_time()));
         WriterOptions { compression, zstd_layout, encoding, bloom, block_size, bulk_load_time, ..Default::default() }
     }
 }

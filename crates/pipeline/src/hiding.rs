@@ -1,6 +1,6 @@
 //! Finds the values of a load that a table's newer cells and markers would hide.
 
-use hbulk_engine::{Row, Scan, Scanner, Table};
+use hbulk_engine::{ReadOptions, Row, RowRange, Scan, Scanner, Table};
 use hbulk_hfile::{Cell, CellKind};
 
 use crate::Result;
@@ -28,7 +28,13 @@ impl<'a> Hiding<'a> {
         for step in 0.. {
             let Some(row) = self.row.as_mut().filter(|row| row.key() < key) else { break };
             self.scanner.take_if(|_| step == MAX_STEPS);
-            let seek = || self.table.scan(Scan { start: key.to_vec(), raw: true, ..Scan::default() });
+            let seek = || {
+                self.table.scan(Scan {
+                    range: RowRange { start: key.to_vec(), stop: Vec::new() },
+                    reverse: false,
+                    options: ReadOptions { raw: true, cache_blocks: false, ..ReadOptions::default() },
+                })
+            };
             match self.scanner.get_or_insert_with(seek).next_row()? {
                 Some(next) if next.key() < key => {}
                 Some(next) => row.clone_from(next),

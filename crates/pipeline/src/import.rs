@@ -3,9 +3,10 @@
 use hbulk_engine::{Commit, FamilyDescriptor, NewFile, Table, TableDescriptor};
 use serde_json::json;
 
-use crate::convert::{Destination, now};
+use crate::convert::Destination;
 use crate::properties::Conventions;
 use crate::{Conversion, Error, Note, Progress, Result, Stage, Summary, Target};
+use hbulk_engine::system_time;
 
 /// Loads records into a table, all of them or none.
 ///
@@ -40,7 +41,7 @@ impl Import {
             table: table.as_ref(),
             scratch_dir: load.scratch_dir(),
         };
-        let converted = converter.run(&destination, &mut || Ok(load.create_file()?), progress)?;
+        let converted = converter.run(&destination, &mut |_| Ok(load.create_file()?), progress)?;
 
         let regions = &self.conversion.regions;
         if table.is_none()
@@ -70,7 +71,7 @@ impl Import {
             descriptor,
             splits: converted.splits,
             files: converted.files.into_iter().map(new_file).collect(),
-            record: json!({"time": now(), "timestamp": timestamp, "inputs": inputs, "counts": summary.counts}),
+            record: json!({"time": system_time(), "timestamp": timestamp, "inputs": inputs, "counts": summary.counts}),
         })?;
         Ok(Summary { load_id: Some(id.0), ..summary })
     }
@@ -83,7 +84,7 @@ impl Import {
 
         // A row that is counted as loaded must be what the next get finds, even if the clock has gone back.
         let newest = table.and_then(Table::max_timestamp).unwrap_or(-1);
-        let timestamp = settings.timestamp.unwrap_or_else(|| now().max(newest.saturating_add(1)));
+        let timestamp = settings.timestamp.unwrap_or_else(|| system_time().max(newest.saturating_add(1)));
         if timestamp <= newest {
             return Err(Error::Settings(format!(
                 "the table has cells with the timestamp {newest}, which would hide those of this load at {timestamp}: \

@@ -17,11 +17,11 @@ mod hfile_folder;
 mod hiding;
 mod import;
 mod load;
-mod ordered;
+
 mod plan;
 mod progress;
 mod properties;
-mod region_files;
+
 mod regions;
 mod resources;
 mod slices;
@@ -36,7 +36,7 @@ pub use family::FamilySettings;
 pub use generate::{Generate, generate};
 pub use import::Import;
 pub use load::Load;
-pub use ordered::{Outlet, in_order};
+
 pub use plan::{Plan, Planned};
 pub use progress::{Position, Progress, Stage};
 pub use properties::recipe_of;

@@ -10,10 +10,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::convert::now;
 use crate::hfile_folder::{FoundFile, HFileFolder};
 use crate::properties::Conventions;
 use crate::{Counts, Error, Note, Progress, Regions, Resources, Result, Stage, Summary, Target, family};
+use hbulk_engine::system_time;
 
 const COPY_SIZE: u64 = 256 << 10;
 
@@ -74,7 +74,7 @@ impl Load {
         let mut summary = Summary { counts, regions: splits.len() + 1, notes, ..Summary::default() };
         files.iter().for_each(|file| summary.add_file(&file.summary));
 
-        let record = json!({"time": now(), "inputs": [self.dir.to_string_lossy()], "counts": counts});
+        let record = json!({"time": system_time(), "inputs": [self.dir.to_string_lossy()], "counts": counts});
         let id = load.commit(Commit { descriptor, splits, files, record })?;
         Ok(Summary { load_id: Some(id.0), ..summary })
     }

@@ -5,19 +5,17 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use hbulk_engine::parallel::{CreateFile, Outlet, RegionFiles, in_order, segment_size};
 use hbulk_engine::{RowProbe, Table};
 use hbulk_formats::{Record, Span};
 use hbulk_hfile::{Encoder, FileSummary, RowTemplate, Segment, WriterOptions};
 use hbulk_sort::Sorted;
 use itertools::Itertools;
 
-use crate::region_files::{CreateFile, RegionFiles};
 use crate::resources::{MIN_SLICE, Workers};
 use crate::sorting::split_payload;
-use crate::{Error, Outlet, Progress, Result, Stage, in_order};
+use crate::{Error, Progress, Result, Stage};
 
-/// The blocks that a worker hands over at a time.
-const SEGMENT_SIZE: usize = 512 << 10;
 /// Less than this is not worth sharing out.
 const SMALLEST_SLICE: usize = 256 << 10;
 
@@ -48,7 +46,7 @@ impl Rows<'_> {
         &self,
         workers: &Workers,
         splits: &[Vec<u8>],
-        create: CreateFile<'_, Id>,
+        create: CreateFile<'_, Id, Error>,
     ) -> Result<Vec<(Id, FileSummary)>> {
         let (sorted, threads) = (self.sorted, workers.threads());
         self.progress.begin(Stage::Write, Some(sorted.weight()));
@@ -65,8 +63,8 @@ impl Rows<'_> {
             move |slice: usize, outlet: &_| encoder.encode(starts[slice], starts.get(slice + 1).copied(), outlet)
         };
         let region_of = |slice: usize| splits.partition_point(|split| &split[..] <= starts[slice]);
-        let segments_ahead = slice_size / self.segment_size();
-        RegionFiles::write(create, &self.options, self.max_file_size, splits.len() + 1, |files| {
+        let segments_ahead = slice_size / segment_size(self.max_file_size);
+        RegionFiles::write(create, splits.len() + 1, |files| {
             let mut released = 0;
             let append = |slice, segment| {
                 // The spill shrinks as the output grows.
@@ -74,15 +72,10 @@ impl Rows<'_> {
                     sorted.release_below(starts[slice]);
                     released = slice;
                 }
-                files.append(region_of(slice), segment)
+                files.append(region_of(slice), segment, &self.options, self.max_file_size)
             };
             in_order(&workers.pool, starts.len(), segments_ahead, new_worker, append)
         })
-    }
-
-    fn segment_size(&self) -> usize {
-        // Files are cut between segments.
-        SEGMENT_SIZE.min((self.max_file_size / 8).max(1) as usize)
     }
 }
 
@@ -111,7 +104,7 @@ impl<'a> SliceEncoder<'a> {
     }
 
     fn encode(&mut self, start: &[u8], end: Option<&'a [u8]>, outlet: &Outlet<Segment, Error>) -> Result<()> {
-        let (rows, segment_size) = (self.rows, self.rows.segment_size());
+        let (rows, segment_size) = (self.rows, segment_size(self.rows.max_file_size));
         let mut records = rows.sorted.range(start, end)?;
         let (mut duplicates, mut bytes) = (0, 0);
         self.last_key.clear();

@@ -1,18 +1,12 @@
-//! The commit protocol: file contents, their folder, the rename that makes them visible, cleanup.
+//! What a load's commit checks, and what it changes.
 
-use std::io::ErrorKind;
-
-use hbulk_fs::LockMode;
-use hbulk_hfile::{FileSummary, MAX_ROW_LEN};
+use std::sync::Arc;
 
 use super::Load;
-use super::edit::{SealedFile, add_files};
-use crate::error::unless;
-use crate::layout::{edit_in, file_in};
-use crate::manifest::{
-    self, CHECKPOINT_EVERY, Change, CommitNumber, Edit, FileFacts, FrameWriter, RowKey, State, TableState,
-};
-use crate::{Error, FileId, LoadId, Result, Table, TableDescriptor};
+use crate::commit::{Draft, Exclusive};
+use crate::descriptor::check_splits;
+use crate::manifest::{Change, Hold, Status, TableState};
+use crate::{Error, LoadId, NewFile, Result, TableDescriptor};
 
 /// All that a load adds to its table.
 #[derive(Clone, Debug)]
@@ -23,113 +17,92 @@ pub struct Commit {
     pub splits: Vec<Vec<u8>>,
     /// The files. They may overlap each other and straddle regions. Empty ones are left out.
     pub files: Vec<NewFile>,
-    /// Whatever the caller wants kept about the load, for [`Table::loads`].
+    /// Whatever the caller wants kept about the load, for [`Table::loads`](crate::Table::loads).
     pub record: serde_json::Value,
-}
-
-/// A finished file of a load.
-#[derive(Clone, Debug)]
-pub struct NewFile {
-    /// From [`Load::create_file`].
-    pub id: FileId,
-    /// The family of its cells.
-    pub family: String,
-    /// From its writer, or from [`Load::verify_file`].
-    pub summary: FileSummary,
 }
 
 impl Load {
     /// Adds all of the load to the store, durably, or none of it. Only [`Error::CommitUncertain`] leaves it open
-    /// which.
+    /// which. Call [`Store::upkeep`](crate::Store::upkeep) afterwards, so that reads stay fast.
     pub fn commit(self, commit: Commit) -> Result<LoadId> {
         let Commit { descriptor, splits, files, record } = commit;
-        descriptor.check(self.table.as_ref().map(Table::descriptor)).map_err(|problem| self.refuse(problem))?;
-        let files = self.seal_files(files, &descriptor)?;
-
-        let dir = self.dir();
-        let _store_lock = dir.fs.lock(&dir.marker(), LockMode::Exclusive)?;
-        let before = self.store.snapshot()?.state;
-        self.recheck(&before)?;
-        let number = before.commit.next();
-
-        let mut writer = FrameWriter::create(&*dir.fs, &edit_in(&self.staging))?;
-        let mut changes = match before.tables.get(&self.name) {
-            Some(table) => vec![Change::Describe { descriptor }, add_files(table, number, &files, &mut writer)?],
-            None => {
-                let splits = self.check_splits(splits)?;
-                let table = TableState::new(self.name.clone(), descriptor.clone(), splits.clone());
-                vec![Change::Create { descriptor, splits }, add_files(&table, number, &files, &mut writer)?]
-            }
-        };
-        let load = LoadId(number.0);
-        changes.push(Change::RecordLoad { load, record: writer.values([record])? });
-        let changes = changes.into_iter().map(|change| (self.name.clone(), change)).collect();
-        writer.finish(&Edit { commit: number, changes })?;
-
-        self.publish(number, load)?;
-        if number.0 - before.checkpoint.0 >= CHECKPOINT_EVERY {
-            // The load is in whatever happens now, and the next commit tries again.
-            _ = self.store.snapshot().and_then(|after| manifest::write_checkpoint(dir, &after.state));
+        self.check_descriptor(&descriptor)?;
+        for NewFile { family, summary, .. } in files.iter().filter(|file| file.summary.cells > 0) {
+            let no_family = || format!("the table has no family {family}");
+            let family = descriptor.family(family).ok_or_else(no_family);
+            family.and_then(|family| family.check_value_len(summary.longest_value)).map_err(|why| self.refuse(why))?;
         }
-        Ok(load)
+        let files = self.staging.seal(files.into_iter().map(|file| (file, self.sequence)), |why| self.refuse(why))?;
+
+        let mut exclusive = self.recheck(&splits)?;
+        let id = LoadId(exclusive.snapshot()?.state().commit.next().0);
+        let committed = exclusive.commit(&self.staging, |draft| {
+            let table = self.describe_in(draft, descriptor, splits);
+            if let (timestamp, Some(())) = (self.timestamp.0, self.timestamp.1.get()) {
+                let clock = table.status.clock.max(timestamp.saturating_add(1));
+                draft.change(&self.name, Change::Status(Status { clock, ..table.status }));
+            }
+            let hold = (!files.is_empty()).then(|| Hold { sequence: self.sequence, time: self.store.now() });
+            draft.add_files(&table, files)?;
+            draft.record_load(&self.name, record, hold)
+        });
+        match committed {
+            Err(Error::CommitUncertain { visible, cause, .. }) => {
+                Err(Error::CommitUncertain { load: Some(id), visible, cause })
+            }
+            committed => committed.map(|_| id),
+        }
     }
 
-    /// Checks that each file is durable, and removes those that the commit will not name.
-    fn seal_files(&self, files: Vec<NewFile>, descriptor: &TableDescriptor) -> Result<Vec<SealedFile>> {
-        let staged = self.files();
-        let mut sealed = Vec::new();
-        for NewFile { id, family, summary } in files.into_iter().filter(|file| file.summary.cells > 0) {
-            let refuse = |problem: &str| self.refuse(format!("{} {problem}", file_in(&self.staging, id).display()));
-            if descriptor.family(&family).is_none() {
-                return Err(self.refuse(format!("the table has no family {family}")));
-            }
-            if summary.first_row > summary.last_row {
-                return Err(refuse("ends before it starts, by its summary"));
-            }
-            let file = staged.get(id.0).ok_or_else(|| refuse("is not a file of this load"))?;
-            let trailer_crc = file.seal(summary.size).map_err(|problem| refuse(&problem))?;
-            sealed.push(SealedFile { id, family, facts: FileFacts::new(summary, trailer_crc) });
-        }
-        for (id, _) in staged.iter().enumerate().filter(|(_, file)| !file.is_sealed()) {
-            unless(ErrorKind::NotFound, self.dir().fs.remove_file(&file_in(&self.staging, FileId(id))))?;
-        }
-        Ok(sealed)
-    }
-
-    /// The load chose its timestamps and markers by the table as it was at the start.
-    fn recheck(&self, now: &State) -> Result<()> {
-        let assumed = self.table.as_ref().map(|table| (&table.state.descriptor, table.state.loads.len()));
-        if now.tables.get(&self.name).map(|table| (&table.descriptor, table.loads.len())) == assumed {
+    /// Commits the table's settings ahead of the load, and creates the table if need be. This is for a load that
+    /// delivers its rows as puts. The arguments are those of a [`Commit`].
+    pub fn describe(&mut self, descriptor: TableDescriptor, splits: Vec<Vec<u8>>) -> Result<()> {
+        self.check_descriptor(&descriptor)?;
+        let mut exclusive = self.recheck(&splits)?;
+        exclusive.edit(|draft| {
+            self.describe_in(draft, descriptor, splits);
             Ok(())
-        } else {
-            Err(self.refuse("the table changed while the load was being built; run it again"))
+        })?;
+        let table = exclusive.snapshot()?.existing_table(&self.name)?;
+        drop(exclusive);
+        self.assumed = Some(table.state);
+        Ok(())
+    }
+
+    fn check_descriptor(&self, descriptor: &TableDescriptor) -> Result<()> {
+        descriptor.check().map_err(|problem| self.refuse(problem))?;
+        let mut before = self.assumed.iter().flat_map(|table| &table.descriptor.families);
+        match before.find(|family| !descriptor.families.contains(family)) {
+            Some(family) => Err(self.refuse(format!("a load cannot drop or alter the family {}", family.name))),
+            None => Ok(()),
         }
     }
 
-    fn check_splits(&self, splits: Vec<Vec<u8>>) -> Result<Vec<RowKey>> {
-        if splits.is_sorted_by(|a, b| a < b) && splits.iter().all(|split| (1..=MAX_ROW_LEN).contains(&split.len())) {
-            Ok(splits.into_iter().map(RowKey).collect())
-        } else {
-            Err(self.refuse(format!("split keys must ascend, with no repeats, and have 1 to {MAX_ROW_LEN} bytes")))
+    /// Takes the store lock, and checks that the table is as the load assumed. Its regions and files may have changed.
+    fn recheck(&self, splits: &[Vec<u8>]) -> Result<Exclusive<'_>> {
+        let exclusive = self.store.exclusive()?;
+        let snapshot = exclusive.snapshot()?;
+        let table = snapshot.state().tables.get(&self.name);
+        // The load chose its files' settings, its timestamps and its markers by these.
+        let basis = |table: &Arc<TableState>| (table.status.life, table.descriptor.clone(), table.loads.len());
+        if table.map(basis) != self.assumed.as_ref().map(basis) {
+            return Err(self.refuse("the table changed while the load was being built; run it again"));
         }
+        if let Some(table) = table {
+            table.check_writable()?;
+        } else {
+            check_splits(splits).map_err(|problem| self.refuse(problem))?;
+            snapshot.state().check_quota(&self.name, splits.len() + 1)?;
+        }
+        Ok(exclusive)
     }
 
-    /// Renames the staging folder, whose files and edit are synced, to that of commit `number`.
-    fn publish(&self, number: CommitNumber, load: LoadId) -> Result<()> {
-        let dir = self.dir();
-        let folder = dir.commit(number);
-        // Or a power cut could keep the rename and lose the names inside the folder.
-        dir.fs.sync_dir(&self.staging)?;
-        if number > CommitNumber(1) {
-            // The last writer may have died before its final sync, and this commit must not outlive that one.
-            dir.fs.sync_dir(&dir.root)?;
-        }
-        if let Err(cause) = dir.fs.rename(&self.staging, &folder) {
-            return Err(match unless(ErrorKind::NotFound, dir.fs.list(&folder)) {
-                Ok(None) => cause.into(),
-                found => Error::CommitUncertain { load, visible: found.is_ok(), cause },
-            });
-        }
-        dir.fs.sync_dir(&dir.root).map_err(|cause| Error::CommitUncertain { load, visible: true, cause })
+    /// Gives the table with the regions that it has by now.
+    fn describe_in(&self, draft: &mut Draft<'_>, descriptor: TableDescriptor, splits: Vec<Vec<u8>>) -> Arc<TableState> {
+        let Some(table) = draft.before.state().tables.get(&self.name) else {
+            return Arc::new(draft.create_table(&self.name, descriptor, splits));
+        };
+        draft.change(&self.name, Change::Describe { descriptor });
+        Arc::clone(table)
     }
 }

@@ -1,81 +1,115 @@
 //! A load: files staged out of sight under a table's load lock, and then committed in one step.
 
 mod commit;
-mod edit;
-mod staged;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-pub use commit::{Commit, NewFile};
-use hbulk_fs::{Lock, LockMode, ReadFile, WriteFile};
+pub use commit::Commit;
+use hbulk_fs::{Lock, ReadFile, WriteFile};
 use hbulk_hfile::{Reader, escape};
-use staged::StagedFile;
 
-use crate::layout::{StoreDir, TableHash, file_in};
+use crate::commit::Staging;
+use crate::layout::{Job, TableHash, file_in};
+use crate::manifest::TableState;
 use crate::verify::{UNHONOURED_TAGS, summary_of};
-use crate::{Error, FileId, Result, Store, Table, TableName, strays};
+use crate::{Error, FileId, NewFile, Result, Store, Table, TableName, strays};
 
 impl Store {
     /// Starts a load into a table, which need not exist yet. Waits for any other load into that table to end, and
-    /// removes what dead loads have left in the store.
+    /// removes what dead jobs have left in the store.
     pub fn begin_load(&self, table: &TableName) -> Result<Load> {
-        let lock = self.0.dir.fs.lock(&self.load_lock(table)?, LockMode::Exclusive)?;
-        Load::begin(self, table, lock)
+        Load::begin(self, table, self.0.dir.lock(Job::Load(TableHash::of(table)))?)
     }
 
     /// As [`begin_load`](Self::begin_load), but gives `None` rather than wait.
     pub fn try_begin_load(&self, table: &TableName) -> Result<Option<Load>> {
-        let lock = self.0.dir.fs.try_lock(&self.load_lock(table)?, LockMode::Exclusive)?;
+        let lock = self.0.dir.try_lock(Job::Load(TableHash::of(table)))?;
         lock.map(|lock| Load::begin(self, table, lock)).transpose()
-    }
-
-    fn load_lock(&self, table: &TableName) -> Result<PathBuf> {
-        let dir = &self.0.dir;
-        let path = dir.load_lock(TableHash::of(table));
-        if dir.fs.open(&path).is_err() {
-            // A power cut that kept this entry and lost a new store's marker would leave a folder that we refuse.
-            if self.snapshot()?.state.tables.is_empty() {
-                dir.fs.sync_dir(&dir.root)?;
-            }
-            dir.touch(&path)?;
-        }
-        Ok(path)
     }
 }
 
 /// A load that is being built. It holds up nothing but other loads into its table. Dropping it removes all that it
 /// wrote and did not commit.
+///
+/// It acts as of its start: of two cells with one key, its own wins against earlier writes, and loses to later ones.
 pub struct Load {
     store: Store,
     name: TableName,
     table: Option<Table>,
-    staging: PathBuf,
+    /// The table that the commit expects to find.
+    assumed: Option<Arc<TableState>>,
+    sequence: u64,
+    /// What [`Load::timestamp`] gives, and whether it has been asked.
+    timestamp: (i64, OnceLock<()>),
+    staging: Staging,
     scratch: PathBuf,
-    /// By [`FileId`].
-    files: Mutex<Vec<StagedFile>>,
     /// Tells other processes that the folders are in use.
     _lock: Lock,
 }
 
 impl Load {
     fn begin(store: &Store, name: &TableName, lock: Lock) -> Result<Self> {
-        let (dir, hash) = (&store.0.dir, TableHash::of(name));
+        let (dir, job) = (&store.0.dir, Job::Load(TableHash::of(name)));
         // First, so that nothing is removed from a store that is damaged or of a newer format.
-        let table = store.snapshot()?.table(name);
-        strays::collect(dir, hash)?;
-        let (staging, scratch) = dir.new_load_folders(hash);
-        let (store, name) = (store.clone(), name.clone());
-        let load = Self { store, name, table, staging, scratch, files: Mutex::default(), _lock: lock };
-        dir.fs.create_dir(&load.staging)?;
+        let early = store.snapshot()?;
+        match early.state().tables.get(name) {
+            Some(table) => table.check_writable()?,
+            None => early.state().check_quota(name, 1)?,
+        }
+        strays::collect(dir, Some(job))?;
+
+        let mut exclusive = store.exclusive()?;
+        // Later writes go to a log with a higher sequence number than the load's, and nothing needs a flush.
+        exclusive.close_log()?;
+        let snapshot = exclusive.snapshot()?;
+        let (table, sequence) = (snapshot.table(name), snapshot.state().commit.load_sequence());
+        // Compactions are planned under the store lock too, and learn of the load from this folder.
+        let staging = Staging::create(store, job, Some(sequence))?;
+        let floor = table
+            .as_ref()
+            .map_or(0, |table| table.max_timestamp().map_or(0, |newest| newest.saturating_add(1)).max(table.clock()));
+        let timestamp = store.0.options.time_from(floor);
+        // No later write gets this timestamp from the clock, or the load's markers would hide it.
+        store.0.options.time_from(timestamp.saturating_add(1));
+        drop(exclusive);
+
+        let load = Self {
+            store: store.clone(),
+            name: name.clone(),
+            assumed: table.as_ref().map(|table| Arc::clone(&table.state)),
+            table,
+            sequence,
+            timestamp: (timestamp, OnceLock::new()),
+            scratch: staging.path.with_extension("scratch"),
+            staging,
+            _lock: lock,
+        };
         dir.fs.create_dir(&load.scratch)?;
         Ok(load)
+    }
+
+    /// The store that it goes into.
+    pub fn store(&self) -> &Store {
+        &self.store
     }
 
     /// The table as of the load's start, if it existed.
     pub fn table(&self) -> Option<Table> {
         self.table.clone()
+    }
+
+    /// A timestamp for the load's cells: its start, or later if the table had something that would hide them. Once
+    /// this has been asked, the commit sees to it that later writes get a later one.
+    pub fn timestamp(&self) -> i64 {
+        self.timestamp.1.get_or_init(|| ());
+        self.timestamp.0
+    }
+
+    /// Refuses early what the commit would: a new table with more regions than its namespace has room for.
+    pub fn check_quota(&self, regions: usize) -> Result<()> {
+        if self.assumed.is_some() { Ok(()) } else { self.store.snapshot()?.state().check_quota(&self.name, regions) }
     }
 
     /// An empty folder for the caller's temporary files. It goes when the load ends, even by a crash.
@@ -85,19 +119,12 @@ impl Load {
 
     /// Makes a file to write an HFile to. The commit refuses it unless it was synced after its last write.
     pub fn create_file(&self) -> Result<(FileId, Box<dyn WriteFile>)> {
-        let staged = StagedFile::default();
-        let id = {
-            let mut files = self.files();
-            files.push(staged.clone());
-            FileId(files.len() - 1)
-        };
-        let path = file_in(&self.staging, id);
-        Ok((id, staged.watch(self.dir().fs.create_bulk(&path)?, path)))
+        self.staging.create_file()
     }
 
     /// Opens a file of this load, to read what has been flushed or synced.
     pub fn open_file(&self, id: FileId) -> Result<Arc<dyn ReadFile>> {
-        Ok(self.dir().fs.open(&file_in(&self.staging, id))?)
+        Ok(self.store.0.dir.fs.open(&file_in(&self.staging.path, id))?)
     }
 
     /// Checks all of a file that came from elsewhere, and describes it for the commit. Refuses cells that are not
@@ -114,14 +141,6 @@ impl Load {
         Ok(NewFile { id, family: family.to_owned(), summary: summary_of(found, reader.info().size) })
     }
 
-    fn dir(&self) -> &StoreDir {
-        &self.store.0.dir
-    }
-
-    fn files(&self) -> MutexGuard<'_, Vec<StagedFile>> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn refuse(&self, problem: impl Into<String>) -> Error {
         Error::Refused { table: self.name.clone(), problem: problem.into() }
     }
@@ -129,14 +148,13 @@ impl Load {
 
 impl Drop for Load {
     fn drop(&mut self) {
-        // A commit has renamed the staging folder away. What cannot be removed now is left to the next load.
-        _ = self.dir().remove_tree(&self.scratch);
-        _ = self.dir().remove_tree(&self.staging);
+        // What cannot be removed now is left as a stray.
+        _ = self.store.0.dir.remove_tree(&self.scratch);
     }
 }
 
 impl fmt::Debug for Load {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Load").field(&self.name).field(&self.staging).finish()
+        f.debug_tuple("Load").field(&self.name).field(&self.staging.path).finish()
     }
 }

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"HBULKMAN";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// The length and the checksum.
 const FRAME_OVERHEAD: u64 = 8;
 const WRITE_SIZE: usize = 256 << 10;

@@ -8,12 +8,12 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 pub(crate) use frame::{FrameWriter, Part};
-pub(crate) use records::{Change, CommitNumber, Edit, FileFacts, FileName, FileRef, RowKey};
+pub(crate) use records::{Change, CommitNumber, Edit, FileFacts, FileName, FileRef, Hold, LogRef, RowKey, Status};
 pub use records::{FileId, LoadId};
 pub(crate) use state::{State, TableState};
 
 use crate::error::unless;
-use crate::layout::{Role, StoreDir, edit_in};
+use crate::layout::StoreDir;
 use crate::{Error, Result};
 
 /// A checkpoint is written once readers have this many edits to apply.
@@ -22,8 +22,7 @@ pub(crate) const CHECKPOINT_EVERY: u64 = 16;
 /// The newest commit that has a folder. Going by the listing, and not by the first number that is absent, makes a
 /// lost commit an error rather than the end of history.
 pub(crate) fn newest_commit(dir: &StoreDir) -> Result<CommitNumber> {
-    let number = |(_, role)| if let Role::Commit(number) = role { Some(number) } else { None };
-    Ok(dir.entries()?.into_iter().filter_map(number).max().unwrap_or_default())
+    Ok(dir.commits()?.pop().unwrap_or_default())
 }
 
 /// The head of a manifest file, if the file exists.
@@ -33,16 +32,17 @@ pub(crate) fn open(dir: &StoreDir, path: &Path) -> Result<Option<Part>> {
 
 /// The head of a commit's edit.
 pub(crate) fn open_edit(dir: &StoreDir, commit: CommitNumber) -> Result<Part> {
-    let path = edit_in(&dir.commit(commit));
-    open(dir, &path)?.ok_or_else(|| Error::damaged(&path, "it is missing"))
+    let path = dir.edit(commit);
+    open(dir, &path)?.ok_or_else(|| Error::missing(&path))
 }
 
 /// Reads the store as of `newest`, or of a later checkpoint.
 pub(crate) fn read(dir: &StoreDir, newest: CommitNumber) -> Result<State> {
     let mut state = State::default();
-    if let Some(head) = open(dir, &dir.checkpoint())? {
-        state.apply(head.value()?, &head)?;
-        state.checkpoint = state.commit;
+    if let Some(head) = dir.checkpoints().iter().find_map(|path| open(dir, path).transpose()).transpose()? {
+        let edit: Edit = head.value()?;
+        (state.checkpoint, state.previous_checkpoint) = (edit.commit, edit.previous);
+        state.apply(edit, &head)?;
     }
     while state.commit < newest {
         let head = open_edit(dir, state.commit.next())?;
@@ -57,17 +57,24 @@ pub(crate) fn read(dir: &StoreDir, newest: CommitNumber) -> Result<State> {
 
 /// Replaces the checkpoint. The caller holds the store lock, and all of `state` is durable.
 pub(crate) fn write_checkpoint(dir: &StoreDir, state: &State) -> Result<()> {
-    let path = dir.new_checkpoint();
+    let (path, [current, old]) = (dir.new_checkpoint(), dir.checkpoints());
     unless(ErrorKind::NotFound, dir.fs.remove_file(&path))?;
     let mut writer = FrameWriter::create(&*dir.fs, &path)?;
-    let mut changes = Vec::new();
+    let mut edit = Edit {
+        commit: state.commit,
+        namespaces: state.namespaces.iter().map(|(name, kept)| (name.clone(), Some(kept.clone()))).collect(),
+        logs: Some(state.logs.clone()),
+        previous: state.checkpoint,
+        ..Edit::default()
+    };
     for table in state.tables.values() {
-        changes.extend(restate(table, &mut writer)?.into_iter().map(|change| (table.name.clone(), change)));
+        edit.changes.extend(restate(table, &mut writer)?.into_iter().map(|change| (table.name.clone(), change)));
     }
-    // Synced before the rename, or a power cut could leave a torn file under the final name. The rename needs no
-    // sync: the old checkpoint and the edits say the same.
-    writer.finish(&Edit { commit: state.commit, changes })?;
-    Ok(dir.fs.rename(&path, &dir.checkpoint())?)
+    // Synced before the rename, or a power cut could leave a torn file under the final name. The renames need no
+    // sync until edits are removed: the old checkpoint and the edits say the same.
+    writer.finish(&edit)?;
+    unless(ErrorKind::NotFound, dir.fs.rename(&current, &old))?;
+    Ok(dir.fs.rename(&path, &current)?)
 }
 
 /// The changes that make `table` out of nothing. Its parts are copied without being parsed.
@@ -83,10 +90,17 @@ fn restate(table: &TableState, writer: &mut FrameWriter) -> Result<Vec<Change>> 
     }
     let mut changes = vec![
         Change::Create { descriptor: table.descriptor.clone(), splits: table.splits().cloned().collect() },
+        Change::Status(table.status),
         Change::AddFiles { regions, max_timestamp: table.max_timestamp },
     ];
-    for (load, record) in &table.loads {
-        changes.push(Change::RecordLoad { load: *load, record: writer.bytes(&record.bytes()?)? });
+    let mut start = 0;
+    for alike in table.regions.chunk_by(|a, b| a.flushed == b.flushed) {
+        changes.push(Change::Flushed { places: start..start + alike.len(), sequence: alike[0].flushed });
+        start += alike.len();
+    }
+    for load in &table.loads {
+        let record = writer.bytes(&load.record.bytes()?)?;
+        changes.push(Change::RecordLoad { load: load.id, record, hold: load.hold });
     }
     Ok(changes)
 }

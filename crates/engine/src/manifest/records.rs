@@ -1,13 +1,16 @@
 //! What the frames of a manifest file hold, as JSON. Every later release must read all of this. A new field or
 //! kind of change needs a new format version, since older releases refuse what they do not know.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::ops::Range;
 
 use hbulk_hfile::FileSummary;
 use serde::{Deserialize, Serialize};
 
 use super::frame::Offset;
-use crate::{TableDescriptor, TableName};
+use crate::descriptor::is_default;
+use crate::{Properties, RowRange, TableDescriptor, TableName};
 
 /// A commit's place in the store's history, from 1. The empty store is at 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -16,6 +19,17 @@ pub(crate) struct CommitNumber(pub u64);
 impl CommitNumber {
     pub fn next(self) -> Self {
         Self(self.0 + 1)
+    }
+
+    /// The sequence number of a load that starts when the store is at this commit, and has no open log. It is above
+    /// those of all earlier logs and loads, and below those of all later ones.
+    pub fn load_sequence(self) -> u64 {
+        2 * self.0 + 2
+    }
+
+    /// The sequence number of a log that this commit opens.
+    pub fn log_sequence(self) -> u64 {
+        2 * self.0 + 1
     }
 }
 
@@ -38,12 +52,24 @@ pub struct FileId(pub(crate) usize);
 pub(crate) struct FileName(pub CommitNumber, pub FileId);
 
 /// The head of a manifest file: changes that apply together. A checkpoint is an edit of the empty store.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Edit {
     /// The commit that the store is at afterwards.
     pub commit: CommitNumber,
+    /// Each with its new properties, or with none if it is dropped.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub namespaces: Vec<(String, Option<Properties>)>,
     pub changes: Vec<(TableName, Change)>,
+    /// All logs from now on, if they change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub logs: Option<Vec<LogRef>>,
+    /// The files that some region gives up.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub released: BTreeSet<FileName>,
+    /// In a checkpoint, the commit of the one before it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub previous: CommitNumber,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,23 +80,71 @@ pub(crate) enum Change {
         descriptor: TableDescriptor,
         splits: Vec<RowKey>,
     },
+    Drop {},
     Describe {
         descriptor: TableDescriptor,
     },
+    Status(Status),
     /// For each region that gains files: its place in the table, and a frame of [`FileRef`]s.
     AddFiles {
         regions: Vec<(usize, Offset)>,
         max_timestamp: Option<i64>,
     },
+    /// Puts regions, each a first row and a frame of all its [`FileRef`]s, in the place of others.
+    ReplaceRegions {
+        places: Range<usize>,
+        with: Vec<(RowKey, Offset)>,
+    },
+    /// These regions have in their files what the logs up to this sequence number hold for them.
+    Flushed {
+        places: Range<usize>,
+        sequence: u64,
+    },
     /// The frame holds what the caller had to say of the load.
     RecordLoad {
         load: LoadId,
         record: Offset,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        hold: Option<Hold>,
     },
 }
 
+/// What the store itself keeps of a table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Status {
+    /// Tells the table from earlier ones of its name, whose rows may still be in a log.
+    pub life: u64,
+    pub disabled: bool,
+    /// The lowest timestamp that the clock may give a write.
+    pub clock: i64,
+    /// Compaction has taken in a load with this sequence number, so none up to it is held back any more.
+    pub settled: u64,
+}
+
+/// What it takes to hold a load's files back from compaction.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Hold {
+    pub sequence: u64,
+    /// When the load was committed.
+    pub time: i64,
+}
+
+/// A log with rows that are not yet in files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct LogRef {
+    /// The commit whose folder it is in.
+    pub file: CommitNumber,
+    /// That of its cells.
+    pub sequence: u64,
+    /// Where its last record ends, once it takes no more. Only the newest log can be open.
+    pub end: Option<u64>,
+}
+
 /// A region's share of a file.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FileRef {
     pub file: FileName,
@@ -93,6 +167,9 @@ pub(crate) struct FileFacts {
     pub size: u64,
     pub cells: u64,
     pub rows: u64,
+    /// How many of the cells are delete markers. Version 1 does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub markers: Option<u64>,
     /// The first row and the last.
     pub ends: (RowKey, RowKey),
     /// The lowest and the highest.
@@ -103,9 +180,9 @@ pub(crate) struct FileFacts {
 
 impl FileFacts {
     pub fn new(summary: FileSummary, trailer_crc: u32) -> Self {
-        let FileSummary { size, cells, rows, first_row, last_row, min_timestamp, max_timestamp, .. } = summary;
+        let FileSummary { size, cells, rows, markers, first_row, last_row, min_timestamp, max_timestamp, .. } = summary;
         let (ends, timestamps) = ((RowKey(first_row), RowKey(last_row)), (min_timestamp, max_timestamp));
-        Self { size, cells, rows, ends, timestamps, trailer_crc }
+        Self { size, cells, rows, markers: Some(markers), ends, timestamps, trailer_crc }
     }
 }
 
@@ -147,5 +224,21 @@ impl FileRef {
 
     pub fn covers(&self, row: &[u8]) -> bool {
         self.lowest_row() <= row && self.reaches(row)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.start.is_none() && self.stop.is_none()
+    }
+
+    /// The part of the share that is in a range, if there is one.
+    pub fn clipped(&self, range: &RowRange) -> Option<Self> {
+        let mut share = range.overlaps(self).then(|| self.clone())?;
+        if *self.lowest_row() < *range.start {
+            share.start = Some(RowKey(range.start.clone()));
+        }
+        if !range.stop.is_empty() && self.reaches(&range.stop) {
+            share.stop = Some(RowKey(range.stop.clone()));
+        }
+        Some(share)
     }
 }

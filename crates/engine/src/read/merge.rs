@@ -2,19 +2,24 @@
 
 use std::cmp::Ordering;
 
+use super::Row;
+use super::rules::Rules;
 use super::source::Source;
-use super::visibility::Visibility;
-use super::{ReadOptions, Row};
+use super::visibility::{Step, Visibility};
 use crate::Result;
 
 /// How much of a row is needed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Need {
+pub(crate) enum Need {
     AllCells,
     FirstCell,
+    /// All cells, and no later row.
+    OnlyRow,
 }
 
-pub(super) struct Merge {
+pub(crate) struct Merge {
+    /// By family.
+    pub rules: Vec<Rules>,
     /// By family, and then the winner of ties first. The lists below hold places in this one.
     sources: Vec<Source>,
     /// Those with rows left, the next to be read last.
@@ -29,15 +34,15 @@ pub(super) struct Merge {
 
 impl Merge {
     /// A merge with no rows.
-    pub fn new(options: ReadOptions, reverse: bool) -> Self {
-        let visibility = Visibility::new(options);
-        Self { sources: Vec::new(), by_row: Vec::new(), in_row: Vec::new(), by_cell: Vec::new(), visibility, reverse }
+    pub fn new(rules: Vec<Rules>, reverse: bool) -> Self {
+        let (sources, by_row, in_row, by_cell, visibility) = Default::default();
+        Self { rules, sources, by_row, in_row, by_cell, visibility, reverse }
     }
 
     /// Starts over with other sources.
     pub fn start(&mut self, sources: Vec<Source>) {
         self.sources = sources;
-        self.sources.sort_by(|a, b| (&a.family, a.rank).cmp(&(&b.family, b.rank)));
+        self.sources.sort_by_key(|source| (source.family, source.rank));
         self.by_row.clear();
         (0..self.sources.len()).for_each(|source| self.queue_row(source));
     }
@@ -52,6 +57,9 @@ impl Merge {
                 self.in_row.push(source);
             }
             self.read_families(row, need)?;
+            if need == Need::OnlyRow {
+                break;
+            }
             for place in 0..self.in_row.len() {
                 let source = self.in_row[place];
                 self.sources[source].leave_row(row.key())?;
@@ -61,7 +69,7 @@ impl Merge {
                 return Ok(true);
             }
         }
-        Ok(false)
+        Ok(need == Need::OnlyRow && !row.is_empty())
     }
 
     fn queue_row(&mut self, source: usize) {
@@ -75,16 +83,17 @@ impl Merge {
 
     fn read_families(&mut self, row: &mut Row, need: Need) -> Result<()> {
         let mut rest = &self.in_row[..];
-        while !rest.is_empty() && (need == Need::AllCells || row.is_empty()) {
+        while !rest.is_empty() && (need != Need::FirstCell || row.is_empty()) {
             let first = &self.sources[rest[0]];
             let peers = rest[1..].iter().take_while(|&&other| self.sources[other].family == first.family).count();
-            row.begin_family(&first.family);
-            self.visibility.begin_family(first.family_versions);
+            let rules = &self.rules[first.family];
+            row.begin_family(rules.family.as_bytes());
+            self.visibility.begin_family();
             self.by_cell.clear();
             for &source in &rest[..=peers] {
                 enqueue(&mut self.by_cell, source, |a, b| cell_order(&self.sources[a], &self.sources[b]));
             }
-            read_family(&mut self.sources, &mut self.by_cell, &mut self.visibility, row, need)?;
+            read_family(&mut self.sources, &mut self.by_cell, &mut self.visibility, rules, row, need)?;
             rest = &rest[peers + 1..];
         }
         Ok(())
@@ -95,6 +104,7 @@ fn read_family(
     sources: &mut [Source],
     by_cell: &mut Vec<usize>,
     visibility: &mut Visibility,
+    rules: &Rules,
     row: &mut Row,
     need: Need,
 ) -> Result<()> {
@@ -103,11 +113,17 @@ fn read_family(
         // A source that has the rest of the row to itself is read straight through, with no comparisons.
         let is_alone = by_cell.is_empty();
         while let Some(cell) = source.cell() {
-            visibility.offer(&cell, row);
+            let step = visibility.offer(&cell, rules, row);
             if need == Need::FirstCell && !row.is_empty() {
                 return Ok(());
             }
-            if !source.advance_in_row()? {
+            let has_more = match step {
+                Step::NextCell => source.advance_in_row()?,
+                Step::NextColumn => source.seek_column(&[cell.qualifier, &[0]].concat())?,
+                Step::Column(qualifier) => source.seek_column(qualifier)?,
+                Step::NextRow => return Ok(()),
+            };
+            if !has_more {
                 break;
             }
             if !is_alone {

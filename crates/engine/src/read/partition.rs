@@ -5,20 +5,25 @@ use std::iter;
 
 use super::RowRange;
 use crate::manifest::FileRef;
-use crate::{Result, Table};
+use crate::{Result, Store};
 
 /// Samples for each piece. More make the pieces more even.
 const SAMPLES: u128 = 4;
 /// The same in a file that reaches out of the range, so that an unknown share of its samples is of no use.
 const EDGE_SAMPLES: u128 = 64;
 
-/// Fewer than `pieces` ascending rows inside `range`.
-pub(crate) fn boundaries(table: &Table, range: &RowRange, pieces: usize) -> Result<Vec<Vec<u8>>> {
+/// Fewer than `pieces` ascending rows inside `range`. `regions` has the files of each region that it touches.
+pub(crate) fn boundaries<'a>(
+    store: &Store,
+    regions: impl IntoIterator<Item = &'a [FileRef]>,
+    range: &RowRange,
+    pieces: usize,
+) -> Result<Vec<Vec<u8>>> {
     if pieces < 2 {
         return Ok(Vec::new());
     }
     let pieces = pieces as u128;
-    let mut stretches = stretches(table, range, pieces)?;
+    let mut stretches = stretches(store, regions, range, pieces)?;
     stretches.sort_unstable();
     let total: u128 = stretches.iter().map(|(_, bytes)| bytes).sum();
 
@@ -34,14 +39,17 @@ pub(crate) fn boundaries(table: &Table, range: &RowRange, pieces: usize) -> Resu
 }
 
 /// Stretches of the files in `range`, each as its first row and its size, which is above zero.
-fn stretches(table: &Table, range: &RowRange, pieces: u128) -> Result<Vec<(Vec<u8>, u128)>> {
+fn stretches<'a>(
+    store: &Store,
+    regions: impl IntoIterator<Item = &'a [FileRef]>,
+    range: &RowRange,
+    pieces: u128,
+) -> Result<Vec<(Vec<u8>, u128)>> {
     let size_of = |files: &[&FileRef]| files.iter().map(|file| u128::from(file.facts.size)).sum::<u128>();
     let mut seen = HashSet::new();
-    let mut regions: Vec<Vec<&FileRef>> = Vec::new();
-    for region in table.state.regions_in(range) {
-        let files = table.state.regions[region].files()?.iter();
-        regions.push(files.filter(|file| range.overlaps(file) && seen.insert(file.file)).collect());
-    }
+    let new_files =
+        |files: &'a [FileRef]| files.iter().filter(|file| range.overlaps(file) && seen.insert(file.file)).collect();
+    let regions: Vec<Vec<&FileRef>> = regions.into_iter().map(new_files).collect();
     let total: u128 = regions.iter().map(|files| size_of(files)).sum();
 
     let mut stretches = Vec::new();
@@ -54,7 +62,7 @@ fn stretches(table: &Table, range: &RowRange, pieces: u128) -> Result<Vec<(Vec<u
             let samples = usize::try_from(if is_inside { samples } else { EDGE_SAMPLES * pieces });
             let rows = match samples.unwrap_or(usize::MAX) {
                 1 => Vec::new(),
-                samples => table.store.reader(file)?.sample_rows(samples)?,
+                samples => store.reader(file)?.sample_rows(samples)?,
             };
             let bytes = u128::from(file.facts.size) / (rows.len() as u128 + 1) + 1;
             let starts = iter::once(first.0.clone()).chain(rows);

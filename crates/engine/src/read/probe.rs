@@ -4,7 +4,7 @@ use hbulk_hfile::RowSieve;
 
 use crate::{Result, Table};
 
-/// Answers from key ranges and Bloom filters whether a family may hold a row. Rows may come in any order, and are
+/// Answers from memstores, key ranges and Bloom filters whether a family may hold a row. Rows may come in any order, and are
 /// answered fastest in runs from one region. Give each thread its own.
 ///
 /// It opens files for itself and keeps only those of one region, so its memory does not grow with the table.
@@ -24,7 +24,10 @@ impl RowProbe {
 
     /// False if the family has no cell and no marker in `row`. True says only that it may have one.
     pub fn may_contain(&mut self, row: &[u8]) -> Result<bool> {
-        let Table { store, state } = &self.table;
+        let Table { store, state, memstores, .. } = &self.table;
+        if memstores.iter().any(|share| share.family == self.family && share.rows.contains(row)) {
+            return Ok(true);
+        }
         if state.max_timestamp.is_none() {
             return Ok(false);
         }

@@ -46,8 +46,23 @@ impl Row {
         })
     }
 
+    /// The newest value of a column, of those that were read.
+    pub fn value(&self, family: &str, qualifier: impl AsRef<[u8]>) -> Option<&[u8]> {
+        self.versions(family, qualifier.as_ref()).next().map(|cell| cell.value)
+    }
+
+    pub(crate) fn versions<'a>(&'a self, family: &str, qualifier: &[u8]) -> impl Iterator<Item = Cell<'a>> {
+        let is_version = move |cell: &Cell<'_>| cell.kind == CellKind::Put && cell.qualifier == qualifier;
+        self.cells().filter(move |cell| is_version(cell) && cell.family == family.as_bytes())
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.slots.is_empty()
+    }
+
+    /// With room for a usual row, so that a get does not grow it again and again.
+    pub(super) fn roomy() -> Self {
+        Self { bytes: Vec::with_capacity(1000), slots: Vec::with_capacity(48), ..Self::default() }
     }
 
     pub(super) fn begin(&mut self, key: &[u8]) {

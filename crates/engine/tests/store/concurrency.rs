@@ -61,10 +61,10 @@ fn readers_and_builds_do_not_wait_for_a_commit() {
     let temp = tempfile::tempdir().unwrap();
     let (store, _) = Store::open_or_create(Arc::new(LocalFs), temp.path()).unwrap();
     TaggedLoad { table: "t", tag: 1, regions: 2, files: 1 }.run(&store).unwrap();
+    let load = store.begin_load(&name("t")).unwrap();
     let _store_lock = LocalFs.lock(&temp.path().join("hbulk-store"), LockMode::Exclusive).unwrap();
 
     let store = Store::open(Arc::new(LocalFs), temp.path()).unwrap();
-    let load = store.begin_load(&name("t")).unwrap();
     load.create_file().unwrap();
     assert!(store.try_begin_load(&name("t")).unwrap().is_none());
     assert_eq!(TaggedLoad::tags_in(&table(&store, "t")).unwrap(), [1]);

@@ -92,7 +92,9 @@ impl Scene {
         // The next writer, of whichever table, collects the strays and makes all that it saw durable.
         let next = TaggedLoad { table: next_table, tag: self.load.tag + 1000, files: 1, ..self.load };
         next.run(&open(disk)?)?;
-        let is_stray = |path: &&Path| path.extension().is_some_and(|end| end != "hfile" && end != "lock");
+        let is_stray = |path: &&Path| {
+            path.extension().is_some_and(|end| !["hfile", "lock", "old"].iter().any(|kept| end == *kept))
+        };
         if let Some(stray) = walk(disk, Path::new(DIR)).iter().map(AsRef::as_ref).find(is_stray) {
             return Err(format!("{} was not collected", stray.display()).into());
         }

@@ -99,11 +99,11 @@ fn a_deleted_checkpoint_is_written_again() {
 #[test]
 fn a_newer_format_is_refused_by_its_number() {
     let (disk, path) = (filled_disk(1), in_store("commit-0000000001/manifest"));
-    let frame = [4, 0, 0, 0, 2, 0, 0, 0];
+    let frame = [4, 0, 0, 0, 3, 0, 0, 0];
     replace(&disk, &path, &[&b"HBULKMAN"[..], &frame, &crc_fast::crc32_iscsi(&frame).to_le_bytes(), b"?"].concat());
     let store = open(&disk).unwrap();
     for error in [store.snapshot().unwrap_err(), store.begin_load(&name("u")).unwrap_err()] {
-        assert!(matches!(error, Error::NewerFormat { found: 2, supported: 1, .. }), "{error}");
+        assert!(matches!(error, Error::NewerFormat { found: 3, supported: 2, .. }), "{error}");
     }
 }
 

@@ -227,8 +227,12 @@ fn partitions_are_even() {
     load_rows(&store, (0..40_000).step_by(9), Vec::new());
     let table = table(&store, "t");
     for (range, rows) in [(RowRange::default(), 40_000), (RowRange { start: row(1000), stop: row(9000) }, 8000)] {
-        let counts: Vec<_> =
-            table.partition(&range, 8).unwrap().iter().map(|piece| table.count(piece).unwrap()).collect();
+        let counts: Vec<_> = table
+            .partition(&range, 8)
+            .unwrap()
+            .iter()
+            .map(|piece| table.count(piece, &Default::default()).unwrap())
+            .collect();
         assert_eq!(counts.iter().sum::<u64>(), rows);
         assert!(counts.iter().all(|&count| count < rows / 5), "{counts:?}");
     }

@@ -38,23 +38,23 @@ impl Model {
         self.cells = cells;
     }
 
-    fn read(&self, scan: &Scan) -> Vec<OwnedCell> {
-        let in_range = |row: &Vec<u8>| scan.start <= *row && (scan.stop.is_empty() || *row < scan.stop);
+    fn read(&self, Scan { range, reverse, options }: &Scan) -> Vec<OwnedCell> {
+        let in_range = |row: &Vec<u8>| range.start <= *row && (range.stop.is_empty() || *row < range.stop);
         let mut found = Vec::new();
         for family in self.cells.chunk_by(|a, b| (&a.row, &a.family) == (&b.row, &b.family)) {
             let family_versions = self.descriptor.family(&family[0].family).unwrap().versions;
-            let limit = if scan.raw { scan.versions } else { scan.versions.min(family_versions) };
+            let limit = if options.raw { options.versions } else { options.versions.min(family_versions) };
             let is_live = |cell: &&OwnedCell| cell.kind == CellKind::Put && !family.iter().any(|m| hides(m, cell));
             for column in family.chunk_by(|a, b| a.qualifier == b.qualifier) {
                 let mut puts = 0;
-                let shown = column.iter().filter(|cell| in_range(&cell.row) && (scan.raw || is_live(cell)));
+                let shown = column.iter().filter(|cell| in_range(&cell.row) && (options.raw || is_live(cell)));
                 found.extend(shown.cloned().take_while(|cell| {
                     puts += u32::from(cell.kind == CellKind::Put);
                     puts <= limit
                 }));
             }
         }
-        if scan.reverse {
+        if *reverse {
             found.sort_by(|a, b| b.row.cmp(&a.row));
         }
         found
@@ -114,11 +114,19 @@ fn compare_reads(rng: &mut Rng, table: &Table, model: &Model) {
         let range = RowRange { start: key(rng, 0), stop: key(rng, 0) };
         let range = if rng.u8(..3) == 0 { RowRange::default() } else { range };
         let (versions, raw) = (rng.choice([1, 2, 3, u32::MAX]).unwrap(), rng.bool());
-        let query = Scan { reverse: rng.bool(), versions, raw, ..range.clone().into() };
+        let query = Scan {
+            range: range.clone(),
+            reverse: rng.bool(),
+            options: ReadOptions { versions, raw, ..ReadOptions::default() },
+        };
         assert_eq!(scan(table, query.clone()).unwrap(), model.read(&query), "{query:?}");
 
         let newest = model.read(&range.clone().into());
-        assert_eq!(table.count(&range).unwrap(), newest.chunk_by(|a, b| a.row == b.row).count() as u64, "{range:?}");
+        assert_eq!(
+            table.count(&range, &ReadOptions::default()).unwrap(),
+            newest.chunk_by(|a, b| a.row == b.row).count() as u64,
+            "{range:?}"
+        );
         let most = rng.usize(1..20);
         let pieces = table.partition(&range, most).unwrap();
         assert!((1..=most).contains(&pieces.len()));
@@ -126,8 +134,8 @@ fn compare_reads(rng: &mut Rng, table: &Table, model: &Model) {
         assert_eq!(joined, newest, "{range:?} in {most}");
 
         for row in [key(rng, 0), key(rng, 1), key(rng, 1)] {
-            let got = table.get(&row, &ReadOptions { versions, raw }).unwrap();
-            let expected = model.read(&Scan { start: row.clone(), stop: [&row[..], &[0]].concat(), ..query });
+            let got = table.get(&row, &query.options).unwrap();
+            let expected = model.read(&Scan { range: RowRange::of_row(&row), ..query.clone() });
             assert_eq!(got.as_ref().map(cells_of), Some(expected).filter(|cells| !cells.is_empty()), "{row:?}");
             for (family, probe) in &mut probes {
                 let is_stored = model.cells.iter().any(|cell| cell.row == row && cell.family == *family);

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hbulk_engine::{
-    Commit, FamilyDescriptor, Load, LoadId, NewFile, Result, Row, Scan, Store, Table, TableDescriptor, TableName,
+    Commit, FamilyDescriptor, Load, LoadId, NewFile, ReadOptions, Result, Row, Scan, Store, Table, TableDescriptor,
+    TableName,
 };
 use hbulk_fs::{FileSystem, MemFs};
 use hbulk_hfile::{Cell, CellKind, Writer, WriterOptions};
@@ -62,7 +63,10 @@ pub fn scan(table: &Table, scan: Scan) -> Result<Vec<OwnedCell>> {
 
 /// Every cell that is stored.
 pub fn raw_scan(table: &Table) -> Result<Vec<OwnedCell>> {
-    scan(table, Scan { raw: true, versions: u32::MAX, ..Scan::default() })
+    scan(
+        table,
+        Scan { options: ReadOptions { raw: true, versions: u32::MAX, ..ReadOptions::default() }, ..Scan::default() },
+    )
 }
 
 pub fn name(name: &str) -> TableName {

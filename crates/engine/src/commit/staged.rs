@@ -1,13 +1,14 @@
-//! Watches a load's files being written, so that the commit can refuse one that is not durable.
+//! Watches a commit's files being written, so that the commit can refuse one that is not durable.
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use hbulk_fs::WriteFile;
 use hbulk_hfile::TRAILER_LEN;
 
 use crate::open_files::trailer_crc;
+use crate::store::locked;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Stage {
@@ -28,7 +29,7 @@ struct Written {
     tail: Vec<u8>,
 }
 
-/// The load's view of one of its files.
+/// The staging folder's view of one of its files.
 #[derive(Clone, Default)]
 pub(super) struct StagedFile(Arc<Mutex<Written>>);
 
@@ -55,7 +56,7 @@ impl StagedFile {
     }
 
     fn written(&self) -> MutexGuard<'_, Written> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 
@@ -75,7 +76,7 @@ impl Watched {
         let mut written = self.staged.written();
         let refusal = match written.stage {
             Stage::Failed => "an earlier write or sync of it failed",
-            Stage::Sealed => "its load has ended",
+            Stage::Sealed => "it has been committed",
             before @ (Stage::Unsynced | Stage::Synced) => {
                 written.stage = Stage::Failed;
                 call(&mut *self.file)?;
