@@ -3,13 +3,14 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use hbulk_engine::system_time;
 use hbulk_fs::{FileSystem, LocalFs, Lock, LockMode};
 use hbulk_hfile::{Compression, escape};
 use hbulk_keys::Recipe;
 
 use crate::build_info::{self, BuildInfo};
 use crate::columns::Qualifiers;
-use crate::convert::{Converter, Destination, now};
+use crate::convert::{Converter, Destination};
 use crate::hfile_folder::is_reserved;
 use crate::{Conversion, Error, Note, Progress, Result, Stage, Summary};
 
@@ -77,7 +78,7 @@ impl Build {
         let destination = Destination {
             recipe,
             family: &family,
-            timestamp: settings.timestamp.unwrap_or_else(now),
+            timestamp: settings.timestamp.unwrap_or_else(system_time),
             qualifiers: &Qualifiers::default(),
             refuse_renames: false,
             table: None,

@@ -1,10 +1,9 @@
 //! The settings of the family that a job fills.
 
-use hbulk_engine::FamilyDescriptor;
+use hbulk_engine::{FamilyDescriptor, system_time};
 use hbulk_hfile::{BloomKind, Compression, Encoding, MAX_BLOCK_SIZE, WriterOptions, ZstdLayout, check_family_name};
 
 use crate::{Error, Result};
-use hbulk_engine::system_time;
 
 const DEFAULT_NAME: &str = "d";
 const MIN_BLOCK_SIZE: usize = 64;

@@ -1,12 +1,11 @@
 //! The main job: input to files, and the files into a table in one commit.
 
-use hbulk_engine::{Commit, FamilyDescriptor, NewFile, Table, TableDescriptor};
+use hbulk_engine::{Commit, FamilyDescriptor, NewFile, Table, TableDescriptor, system_time};
 use serde_json::json;
 
 use crate::convert::Destination;
 use crate::properties::Conventions;
 use crate::{Conversion, Error, Note, Progress, Result, Stage, Summary, Target};
-use hbulk_engine::system_time;
 
 /// Loads records into a table, all of them or none.
 ///

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hbulk_engine::{Commit, FamilyDescriptor, NewFile, Table, TableDescriptor};
+use hbulk_engine::{Commit, FamilyDescriptor, NewFile, Table, TableDescriptor, system_time};
 use hbulk_fs::{FileSystem, LocalFs};
 use hbulk_hfile::unescape;
 use hbulk_keys::Algorithm;
@@ -13,7 +13,6 @@ use serde_json::json;
 use crate::hfile_folder::{FoundFile, HFileFolder};
 use crate::properties::Conventions;
 use crate::{Counts, Error, Note, Progress, Regions, Resources, Result, Stage, Summary, Target, family};
-use hbulk_engine::system_time;
 
 const COPY_SIZE: u64 = 256 << 10;
 
