@@ -69,6 +69,8 @@ pub struct ImportArgs {
     #[command(flatten)]
     pub columns: ColumnGroup,
     #[command(flatten)]
+    pub method: crate::settings::MethodGroup,
+    #[command(flatten)]
     pub job: JobArgs,
     #[command(flatten)]
     pub cells: CellGroup,

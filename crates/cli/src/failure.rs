@@ -59,6 +59,7 @@ impl From<hbulk_pipeline::Error> for Failure {
     fn from(error: hbulk_pipeline::Error) -> Self {
         match error {
             hbulk_pipeline::Error::Store(error) => error.into(),
+            hbulk_pipeline::Error::Unfinished { .. } => Self::Uncertain(error.to_string()),
             error if error.is_usage() => Self::usage(error),
             error => Self::failed(error),
         }

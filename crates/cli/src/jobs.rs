@@ -24,6 +24,7 @@ pub fn import(args: ImportArgs, store: Option<PathBuf>, flags: &ArgMatches) -> R
         conversion: conversion(plan, file.under(&args.cells, flags)?),
         target: target(&file, &args.table, store, flags)?,
         new_columns: file.under(&args.columns, flags)?.new_columns.unwrap_or(false),
+        method: file.under(&args.method, flags)?.try_into()?,
     };
     let (summary, stages) = watch(|progress| job.run(progress))?;
     report::print(&Outcome::Loaded(&job.target), &summary, &stages, args.job.json);

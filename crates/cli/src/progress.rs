@@ -42,8 +42,10 @@ fn new_bar(Position { stage, total, elapsed, .. }: Position) -> ProgressBar {
         Stage::Read => "Reading",
         Stage::Sort => "Sorting",
         Stage::Write => "Writing",
+        Stage::Put => "Putting",
         Stage::Verify => "Verifying",
         Stage::Commit => "Committing",
+        Stage::Upkeep => "Tidying",
     };
     let template = match (total, stage) {
         (Some(_), _) => "{prefix:>10} {wide_bar} {percent:>3}%  {rate}  {left}",

@@ -40,17 +40,19 @@ fn text(outcome: &Outcome<'_>, summary: &Summary, stages: &[(Stage, Duration)]) 
         Outcome::Built(out) => format!("Wrote {rows} to {}", out.display()),
     };
     let seconds: f64 = stages.iter().map(|(_, time)| time.as_secs_f64()).sum();
+    let delivery = match summary.write_buffer {
+        Some(size) => format!("as puts through write buffers of {}", BinaryBytes(size as u64)),
+        None => format!("in {} of {}", counted(summary.files as u64, "file"), BinaryBytes(summary.bytes)),
+    };
     let _ = write!(
         text,
-        " in {seconds:.2} s\n  {} read = {} loaded + {} + {} skipped + {} rejected\n  {} in {} of {}, for {}",
+        " in {seconds:.2} s\n  {} read = {} loaded + {} + {} skipped + {} rejected\n  {} {delivery}, for {}",
         HumanCount(read),
         HumanCount(loaded),
         counted(duplicates, "duplicate"),
         HumanCount(skipped),
         HumanCount(rejected),
         counted(summary.cells, "cell"),
-        counted(summary.files as u64, "file"),
-        BinaryBytes(summary.bytes),
         counted(summary.regions as u64, "region"),
     );
     if summary.spilled_bytes > 0 {

@@ -3,15 +3,16 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use hbulk_engine::TableName;
 use hbulk_formats::{CsvOptions, Delimiter, Format, Quoting};
 use hbulk_hfile::{BloomKind, Compression, Encoding, ZstdLayout};
 use hbulk_keys::{Algorithm, Recipe};
-use hbulk_pipeline::{FamilySettings, Regions, Resources, Source};
+use hbulk_pipeline::{FamilySettings, Method, Regions, Resources, Source};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::failure::Failure;
 use crate::values::{Key, Size, parsed};
 
 /// Settings that a pipeline file may hold.
@@ -47,6 +48,45 @@ pub struct ColumnGroup {
 }
 
 impl Group for ColumnGroup {}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum MethodName {
+    Bulk,
+    Put,
+}
+
+#[derive(Args, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct MethodGroup {
+    /// bulk commits HFiles in one step; put sends buffered puts, which is not atomic [default: bulk]
+    #[arg(long, value_name = "NAME", hide_possible_values = true)]
+    method: Option<MethodName>,
+    /// The puts that each thread gathers for one write [default: 5MiB, or less when memory is short]
+    #[arg(long, value_name = "SIZE")]
+    #[serde(deserialize_with = "parsed")]
+    write_buffer: Option<Size>,
+}
+
+impl Group for MethodGroup {
+    fn make_way_for(&mut self, flags: &Self) {
+        if flags.method == Some(MethodName::Bulk) {
+            self.write_buffer = None;
+        }
+    }
+}
+
+impl TryFrom<MethodGroup> for Method {
+    type Error = Failure;
+
+    fn try_from(group: MethodGroup) -> Result<Self, Failure> {
+        match (group.method, group.write_buffer) {
+            (Some(MethodName::Put), size) => Ok(Self::Put { write_buffer: size.map(|size| size.0) }),
+            (_, None) => Ok(Self::Bulk),
+            (_, Some(_)) => Err(Failure::usage("--write-buffer needs --method put: a bulk load has no write buffer")),
+        }
+    }
+}
 
 #[derive(Args, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]

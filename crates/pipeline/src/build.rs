@@ -12,7 +12,7 @@ use crate::build_info::{self, BuildInfo};
 use crate::columns::Qualifiers;
 use crate::convert::{Converter, Destination};
 use crate::hfile_folder::is_reserved;
-use crate::{Conversion, Error, Note, Progress, Result, Stage, Summary};
+use crate::{Conversion, Error, Method, Note, Progress, Result, Stage, Summary};
 
 /// Holds the files until all are durable. No family can have this name, so no loader looks inside.
 const UNFINISHED: &str = ".unfinished";
@@ -33,7 +33,7 @@ impl Build {
         if let Some(name) = self.conversion.family.name.as_deref().filter(|&name| is_reserved(name)) {
             return Err(Error::Settings(format!("a family's folder cannot be named {name}: choose another family")));
         }
-        let converter = self.conversion.prepare()?;
+        let converter = self.conversion.prepare(Method::Bulk)?;
         let is_new = !self.out.exists();
         let _lock = self.claim_folder()?;
         self.fill_folder(&converter, recipe, progress).inspect_err(|_| {
@@ -82,6 +82,7 @@ impl Build {
             qualifiers: &Qualifiers::default(),
             refuse_renames: false,
             table: None,
+            most_regions: usize::MAX,
             scratch_dir: &unfinished,
         };
         // HBase's own names are 32 hex digits. These also sort as their keys do.
@@ -92,21 +93,22 @@ impl Build {
             let file = LocalFs.create_bulk(&unfinished.join(&name))?;
             Ok((name, file))
         };
-        let converted = converter.run(&destination, &mut create, progress)?;
+        let prepared = converter.read(&destination, progress)?;
+        let (files, mut summary) = prepared.write(&mut create)?;
 
         progress.begin(Stage::Commit, None);
-        let (family_dir, mut summary) = (self.out.join(&family.name), converted.summary);
+        let family_dir = self.out.join(&family.name);
         if family.compression == Compression::Zstd && settings.family.zstd_layout.is_none() {
             summary.notes.push(Note::ZstdLayout);
         }
         let info = BuildInfo {
             key: recipe.to_string(),
-            family,
-            columns: converted.qualifiers.names().to_vec(),
+            family: family.clone(),
+            columns: prepared.qualifiers.names().to_vec(),
             max_file_size: settings.regions.max_file_size(),
-            splits: converted.splits.iter().map(|split| escape(split).to_string()).collect(),
+            splits: prepared.splits.iter().map(|split| escape(split).to_string()).collect(),
             counts: summary.counts,
-            files: converted.files.into_iter().map(|(name, _)| name).collect(),
+            files: files.into_iter().map(|(name, _)| name).collect(),
         };
         info.write(&LocalFs, &self.out)?;
         // Without these syncs, a crash could show the family's folder with files missing, or without its recipe.

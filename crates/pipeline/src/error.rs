@@ -38,6 +38,17 @@ pub enum Error {
     /// The disk refused.
     #[error(transparent)]
     Disk(#[from] hbulk_fs::Error),
+    /// An import by puts stopped after its first change to the table. Each row is in whole or not at all.
+    #[error(
+        "{cause}\nthe import stopped partway, with at least {rows} of its rows in the table, each of them whole: it is \
+         safe to run it again"
+    )]
+    Unfinished {
+        /// The rows that are surely in.
+        rows: u64,
+        /// What stopped it.
+        cause: Box<Error>,
+    },
     /// The system refused more threads.
     #[error("cannot start threads: {0}; try fewer with --threads")]
     Threads(#[from] rayon::ThreadPoolBuildError),

@@ -55,10 +55,35 @@ impl FamilySettings {
 
     /// How to write the files of the family that [`resolve`](Self::resolve) gave.
     pub(crate) fn writer_options(&self, family: &FamilyDescriptor) -> WriterOptions {
-        let &FamilyDescriptor { compression, encoding, bloom, block_size, .. } = family;
         let (zstd_layout, bulk_load_time) = (self.zstd_layout.unwrap_or_default(), Some(system_time()));
-        WriterOptions { compression, zstd_layout, encoding, bloom, block_size, bulk_load_time, ..Default::default() }
+        WriterOptions { zstd_layout, bulk_load_time, ..family.writer_options() }
     }
+
+    /// Refuses a layout that puts would not get: the store writes their files, as the table's family says.
+    pub(crate) fn check_for_puts(&self, resolved: &FamilyDescriptor, existing: &[FamilyDescriptor]) -> Result<()> {
+        if self.zstd_layout.is_some_and(|layout| layout != resolved.writer_options().zstd_layout) {
+            return Err(Error::Settings("puts cannot choose --zstd-layout: leave it out, or use --method bulk".into()));
+        }
+        let stored = existing.iter().find(|family| family.name == resolved.name).unwrap_or(resolved);
+        let differences = [
+            ("--compression", stored.compression != resolved.compression),
+            ("--block-encoding", stored.encoding != resolved.encoding),
+            ("--bloom", stored.bloom != resolved.bloom),
+            ("--block-size", stored.block_size != resolved.block_size),
+        ];
+        differences.into_iter().find(|(_, differs)| *differs).map_or(Ok(()), |(flag, _)| {
+            Err(Error::Settings(format!(
+                "puts are stored as the family {} says, which has another {flag}: leave that out, alter the family in \
+                 the shell, or use --method bulk",
+                stored.name
+            )))
+        })
+    }
+}
+
+/// At the time `now`, no read shows a column whose newest value has a lower timestamp than this.
+pub(crate) fn oldest_shown(family: &FamilyDescriptor, now: i64) -> i64 {
+    if family.min_versions > 0 { i64::MIN } else { family.oldest_unexpired(now) }
 }
 
 pub(crate) fn names(families: &[FamilyDescriptor]) -> Vec<&str> {

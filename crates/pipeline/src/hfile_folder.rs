@@ -11,7 +11,7 @@ use hbulk_hfile::{Cursor, FileInfo, Reader, check_family_name};
 use itertools::Itertools;
 
 use crate::build_info::{self, BuildInfo};
-use crate::hiding::Hiding;
+use crate::hiding::{Expiry, Hiding};
 use crate::{Error, Result};
 
 const LAYOUT: &str = "the layout must be DIR/<family>/<file>";
@@ -20,6 +20,23 @@ pub(crate) struct FoundFile {
     pub(crate) path: PathBuf,
     pub(crate) family: String,
     pub(crate) info: FileInfo,
+}
+
+/// Rows of files, and those of them that a read would not show in full.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct RowCounts {
+    pub(crate) all: u64,
+    pub(crate) expired: u64,
+    /// Not expired, but older than what the table has.
+    pub(crate) hidden: u64,
+}
+
+impl std::ops::Add for RowCounts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { all: self.all + other.all, expired: self.expired + other.expired, hidden: self.hidden + other.hidden }
+    }
 }
 
 pub(crate) struct HFileFolder {
@@ -73,26 +90,33 @@ impl HFileFolder {
         groups
     }
 
-    /// The rows that these files have between them, and how many of those have a value that `table` hides.
-    /// None of their timestamps is below `oldest`.
-    pub(crate) fn count_rows(&self, files: &[usize], oldest: i64, table: Option<&Table>) -> Result<(u64, u64)> {
+    /// The rows that these files have between them, and how many of those have a value that `table` hides or that is
+    /// past the TTL. None of their timestamps is below `oldest`.
+    pub(crate) fn count_rows(
+        &self,
+        files: &[usize],
+        oldest: i64,
+        table: Option<&Table>,
+        mut expiry: Option<Expiry<'_>>,
+    ) -> Result<RowCounts> {
         let starts = files.iter().map(|&file| Reverse((self.files[file].info.first_row.clone(), file)));
         let mut next: BinaryHeap<_> = starts.collect();
         // A file is open only while the merge is inside its rows.
         let mut cursors = HashMap::new();
-        let (mut rows, mut hidden_rows, mut last) = (0, 0, Vec::new());
-        let (mut hiding, mut may_be_hidden) = (table.map(Hiding::new), false);
+        let (mut counts, mut last) = (RowCounts::default(), Vec::new());
+        let (mut hiding, mut may_be_hidden, mut is_hidden) = (table.map(Hiding::new), false, false);
         while let Some(Reverse((mut row, file))) = next.pop() {
             if row != last {
-                rows += 1;
                 may_be_hidden = hiding.as_mut().map_or(Ok(false), |hiding| hiding.enter(&row, oldest))?;
             }
             std::mem::swap(&mut row, &mut last);
             let mut cursor = cursors.remove(&file).map_or_else(|| self.cursor(file), Ok)?;
-            while let Some(cell) = cursor.cell().filter(|cell| may_be_hidden && cell.row == last) {
-                if hiding.as_ref().is_some_and(|hiding| hiding.hides(&cell)) {
-                    (may_be_hidden, hidden_rows) = (false, hidden_rows + 1);
+            while let Some(cell) = cursor.cell().filter(|cell| (may_be_hidden || expiry.is_some()) && cell.row == last)
+            {
+                if may_be_hidden && hiding.as_ref().is_some_and(|hiding| hiding.hides(&cell)) {
+                    (may_be_hidden, is_hidden) = (false, true);
                 }
+                expiry.iter_mut().for_each(|expiry| expiry.add(&cell));
                 cursor.advance()?;
             }
             if cursor.row() == Some(&last) {
@@ -103,8 +127,14 @@ impl HFileFolder {
                 next.push(Reverse((row, file)));
                 cursors.insert(file, cursor);
             }
+            if next.peek().is_none_or(|Reverse((row, _))| *row != last) {
+                let (is_expired, is_hidden) =
+                    (expiry.as_mut().is_some_and(Expiry::end_row), std::mem::take(&mut is_hidden));
+                counts = counts
+                    + RowCounts { all: 1, expired: is_expired.into(), hidden: (is_hidden && !is_expired).into() };
+            }
         }
-        Ok((rows, hidden_rows))
+        Ok(counts)
     }
 
     fn cursor(&self, file: usize) -> Result<Box<Cursor>> {

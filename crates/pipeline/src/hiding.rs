@@ -1,9 +1,14 @@
-//! Finds the values of a load that a table's newer cells and markers would hide.
+//! Finds the values of a load that no read would show: those that a table's newer cells and markers hide, and those
+//! that are past the TTL.
 
-use hbulk_engine::{ReadOptions, Row, RowRange, Scan, Scanner, Table};
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+
+use hbulk_engine::{FamilyDescriptor, ReadOptions, Row, RowRange, Scan, Scanner, Table};
 use hbulk_hfile::{Cell, CellKind};
 
 use crate::Result;
+use crate::family::oldest_shown;
 
 /// Stepping over more of the table's rows than this takes longer than a seek.
 const MAX_STEPS: usize = 64;
@@ -59,5 +64,36 @@ impl<'a> Hiding<'a> {
                 && (stored.kind.deletes_family() || stored.qualifier == new.qualifier)
         };
         new.kind == CellKind::Put && new.timestamp <= self.reach && self.row.iter().flat_map(Row::cells).any(hides)
+    }
+}
+
+/// Tells whether a row has a column whose every value is past the TTL. Its cells may come in any order.
+pub(crate) struct Expiry<'a> {
+    /// Each family that has expired values, with the lowest timestamp that it shows.
+    limits: Vec<(&'a [u8], i64)>,
+    /// For the hash of each of the row's columns, whether it has a value to show.
+    is_shown: HashMap<u64, bool>,
+    hasher: RandomState,
+}
+
+impl<'a> Expiry<'a> {
+    /// Gives `None` if no timestamp from `oldest` on is past a TTL at the time `now`.
+    pub(crate) fn new(families: &'a [FamilyDescriptor], oldest: i64, now: i64) -> Option<Self> {
+        let limits = families.iter().map(|family| (family.name.as_bytes(), oldest_shown(family, now)));
+        let limits: Vec<_> = limits.filter(|(_, limit)| oldest < *limit).collect();
+        (!limits.is_empty()).then(|| Self { limits, is_shown: HashMap::new(), hasher: RandomState::new() })
+    }
+
+    pub(crate) fn add(&mut self, cell: &Cell<'_>) {
+        let limit = self.limits.iter().find(|(family, _)| *family == cell.family);
+        if let Some((_, limit)) = limit.filter(|_| cell.kind == CellKind::Put) {
+            let column = self.hasher.hash_one((cell.family, cell.qualifier));
+            *self.is_shown.entry(column).or_default() |= cell.timestamp >= *limit;
+        }
+    }
+
+    /// Gives the answer for the cells so far, and forgets them.
+    pub(crate) fn end_row(&mut self) -> bool {
+        self.is_shown.drain().any(|(_, is_shown)| !is_shown)
     }
 }

@@ -1,13 +1,28 @@
-//! The main job: input to files, and the files into a table in one commit.
+//! The main job: input into a table, as files in one commit or as puts.
 
-use hbulk_engine::{Commit, FamilyDescriptor, NewFile, Table, TableDescriptor, system_time};
+use hbulk_engine::{Commit, FamilyDescriptor, Load, NewFile, Table, TableDescriptor, system_time};
 use serde_json::json;
 
-use crate::convert::Destination;
-use crate::properties::Conventions;
+use crate::convert::{Converter, Destination, Prepared};
+use crate::properties::{self, Conventions};
+use crate::puts::Puts;
+use crate::target::room_for_regions;
 use crate::{Conversion, Error, Note, Progress, Result, Stage, Summary, Target};
 
-/// Loads records into a table, all of them or none.
+/// How an import delivers its rows. The cells and the counts are the same either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// As HFiles, in one commit: all rows or none.
+    #[default]
+    Bulk,
+    /// As buffered puts, once all input has been checked. Only each row is atomic: see [`Error::Unfinished`].
+    Put {
+        /// The bytes of each thread's write buffer. By default 5 MiB, or less when memory is short.
+        write_buffer: Option<usize>,
+    },
+}
+
+/// Loads records into a table.
 ///
 /// The last record of a key wins. In a row that the table has already, the record's columns take its values, nulls
 /// included, and other columns stay.
@@ -19,39 +34,54 @@ pub struct Import {
     pub target: Target,
     /// Take an input that both lacks a column of the table and brings a new one.
     pub new_columns: bool,
+    /// How the rows get there.
+    pub method: Method,
 }
 
 impl Import {
     /// Runs the job.
     pub fn run(&self, progress: &Progress) -> Result<Summary> {
-        let converter = self.conversion.prepare()?;
+        let converter = self.conversion.prepare(self.method)?;
         // Wrong settings must neither create a store nor wait for another load.
         self.fit(self.target.peek()?.as_ref())?;
 
-        let (load, mut notes) = self.target.begin_load(progress)?;
-        let table = load.table();
-        let (family, conventions, timestamp) = self.fit(table.as_ref())?;
+        let (load, notes) = self.target.begin_load(&converter.workers, progress)?;
+        let store = load.store().clone();
+        let mut summary = self.load(load, &converter, notes, progress)?;
+        if summary.load_id.is_some() {
+            self.target.look_after(&store, self.method, &mut summary, progress);
+        }
+        Ok(summary)
+    }
+
+    /// Everything up to the commit. Its end frees the sort's memory and the table's old files for the upkeep.
+    fn load(
+        &self,
+        load: Load,
+        converter: &Converter<'_>,
+        mut notes: Vec<Note>,
+        progress: &Progress,
+    ) -> Result<Summary> {
+        let (table, regions) = (load.table(), &self.conversion.regions);
+        let (family, conventions) = self.fit(table.as_ref())?;
+        load.check_quota(converter.regions_asked_for().unwrap_or(1))?;
         let destination = Destination {
             recipe: &conventions.recipe,
             family: &family,
-            timestamp,
+            timestamp: self.conversion.timestamp.unwrap_or_else(|| load.timestamp()),
             qualifiers: &conventions.qualifiers,
             refuse_renames: !self.new_columns,
             table: table.as_ref(),
-            scratch_dir: load.scratch_dir(),
+            most_regions: room_for_regions(&load)?,
+            scratch_dir: &load.scratch_dir().to_owned(),
         };
-        let converted = converter.run(&destination, &mut |_| Ok(load.create_file()?), progress)?;
-
-        let regions = &self.conversion.regions;
-        if table.is_none()
-            && converted.files.is_empty()
-            && regions.count.is_some_and(|count| count > converted.summary.regions)
-        {
+        let prepared = converter.read(&destination, progress)?;
+        if table.is_none() && prepared.is_empty() && regions.count.is_some_and(|count| count > prepared.regions()) {
             // The table would keep its one region for good.
-            return Ok(Summary { regions: 0, notes: vec![Note::NoTableYet], ..converted.summary });
+            let timestamp = Some(destination.timestamp);
+            return Ok(Summary { timestamp, notes: vec![Note::NoTableYet], ..Summary::default() });
         }
 
-        progress.begin(Stage::Commit, None);
         let mut descriptor = table.as_ref().map_or_else(
             || TableDescriptor { max_file_size: regions.max_file_size(), ..TableDescriptor::new(vec![]) },
             |table| table.descriptor().clone(),
@@ -60,36 +90,71 @@ impl Import {
             notes.extend(table.is_some().then(|| Note::CreatedFamily(family.name.clone())));
             descriptor.families.push(family.clone());
         }
-        notes.extend(conventions.keep(&mut descriptor, &family.name, &converted.qualifiers));
-        let mut summary = converted.summary;
-        summary.notes.splice(..0, notes);
+        notes.extend(conventions.keep(&mut descriptor, &family.name, &prepared.qualifiers));
+        properties::set_unfinished(&mut descriptor, None);
 
-        let new_file = |(id, summary)| NewFile { id, family: family.name.clone(), summary };
-        let inputs: Vec<_> = converter.inputs.names().collect();
-        let id = load.commit(Commit {
-            descriptor,
-            splits: converted.splits,
-            files: converted.files.into_iter().map(new_file).collect(),
-            record: json!({"time": system_time(), "timestamp": timestamp, "inputs": inputs, "counts": summary.counts}),
-        })?;
-        Ok(Summary { load_id: Some(id.0), ..summary })
+        let mut summary = match self.method {
+            Method::Bulk => {
+                let (files, summary) = prepared.write(&mut |_| Ok(load.create_file()?))?;
+                let new_file = |(id, summary)| NewFile { id, family: family.name.clone(), summary };
+                prepared.commit(load, descriptor, files.into_iter().map(new_file).collect(), summary)?
+            }
+            Method::Put { .. } => self.put(load, descriptor, &prepared)?,
+        };
+        summary.notes.splice(..0, notes);
+        Ok(summary)
+    }
+
+    fn put(&self, mut load: Load, descriptor: TableDescriptor, prepared: &Prepared<'_>) -> Result<Summary> {
+        let store = load.store().clone();
+        let puts = Puts::new(&store, &self.target.table);
+        let unfinished = |cause| Error::Unfinished { rows: puts.durable_rows(), cause: Box::new(cause) };
+
+        let mut meanwhile = descriptor.clone();
+        properties::set_unfinished(&mut meanwhile, self.conversion.timestamp);
+        load.describe(meanwhile, prepared.splits.clone())
+            .map_err(|error| if error.is_uncertain() { unfinished(error.into()) } else { error.into() })?;
+        prepared.put(&puts).and_then(|summary| prepared.commit(load, descriptor, vec![], summary)).map_err(unfinished)
     }
 
     /// What the settings come to for this table.
-    fn fit(&self, table: Option<&Table>) -> Result<(FamilyDescriptor, Conventions, i64)> {
-        let settings = &self.conversion;
-        let family = settings.family.resolve(table.map_or(&[], |table| &table.descriptor().families))?;
+    fn fit(&self, table: Option<&Table>) -> Result<(FamilyDescriptor, Conventions)> {
+        let (settings, existing) = (&self.conversion, table.map_or(&[][..], |table| &table.descriptor().families));
+        let family = settings.family.resolve(existing)?;
+        if self.method != Method::Bulk {
+            settings.family.check_for_puts(&family, existing)?;
+        }
         let conventions = Conventions::of(table, &family.name, settings.key.as_ref())?;
 
-        // A row that is counted as loaded must be what the next get finds, even if the clock has gone back.
-        let newest = table.and_then(Table::max_timestamp).unwrap_or(-1);
-        let timestamp = settings.timestamp.unwrap_or_else(|| system_time().max(newest.saturating_add(1)));
-        if timestamp <= newest {
+        // A row that is counted as loaded must be what the next get finds. A rerun is checked row by row.
+        if let Some((timestamp, newest)) = settings.timestamp.zip(table.and_then(Table::max_timestamp))
+            && timestamp <= newest
+            && table.and_then(properties::unfinished) != Some(timestamp)
+        {
             return Err(Error::Settings(format!(
                 "the table has cells with the timestamp {newest}, which would hide those of this load at {timestamp}: \
                  give a later --timestamp, or use another table"
             )));
         }
-        Ok((family, conventions, timestamp))
+        Ok((family, conventions))
+    }
+}
+
+impl Prepared<'_> {
+    fn commit(
+        &self,
+        load: Load,
+        descriptor: TableDescriptor,
+        files: Vec<NewFile>,
+        summary: Summary,
+    ) -> Result<Summary> {
+        self.progress.begin(Stage::Commit, None);
+        let (inputs, Summary { timestamp, counts, .. }) = (self.input_names(), &summary);
+        let mut record = json!({"time": system_time(), "timestamp": timestamp, "inputs": inputs, "counts": counts});
+        if summary.write_buffer.is_some() {
+            record["method"] = "put".into();
+        }
+        let id = load.commit(Commit { descriptor, splits: self.splits.clone(), files, record })?;
+        Ok(Summary { load_id: Some(id.0), ..summary })
     }
 }

@@ -4,6 +4,7 @@
 //! inputs ─► records ─► keys ─► sort ─► slices ─► blocks ─► one file for each region ─► a folder, or one commit
 //!           on all cores               merged and encoded    assembled in order
 //!                                      on all cores
+//!                                         └─► or mutations ─► a write buffer on each thread ─► the store's log
 //! ```
 
 mod build;
@@ -12,19 +13,19 @@ mod columns;
 mod convert;
 mod error;
 mod family;
+mod files;
 mod generate;
 mod hfile_folder;
 mod hiding;
 mod import;
 mod load;
-
 mod plan;
 mod progress;
 mod properties;
-
+mod puts;
 mod regions;
 mod resources;
-mod slices;
+mod rows;
 mod sorting;
 mod summary;
 mod target;
@@ -34,12 +35,11 @@ pub use convert::Conversion;
 pub use error::{Error, Result};
 pub use family::FamilySettings;
 pub use generate::{Generate, generate};
-pub use import::Import;
+pub use import::{Import, Method};
 pub use load::Load;
-
 pub use plan::{Plan, Planned};
 pub use progress::{Position, Progress, Stage};
-pub use properties::recipe_of;
+pub use properties::{columns_of, recipe_of};
 pub use regions::{Regions, splits_text};
 pub use resources::Resources;
 pub use sorting::Source;

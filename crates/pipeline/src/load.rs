@@ -10,9 +10,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::hfile_folder::{FoundFile, HFileFolder};
+use crate::hfile_folder::{FoundFile, HFileFolder, RowCounts};
+use crate::hiding::Expiry;
 use crate::properties::Conventions;
-use crate::{Counts, Error, Note, Progress, Regions, Resources, Result, Stage, Summary, Target, family};
+use crate::target::room_for_regions;
+use crate::{Counts, Error, Method, Note, Progress, Regions, Resources, Result, Stage, Summary, Target, family};
 
 const COPY_SIZE: u64 = 256 << 10;
 
@@ -36,40 +38,58 @@ pub struct Load {
 impl Load {
     /// Runs the job.
     pub fn run(&self, progress: &Progress) -> Result<Summary> {
-        let (workers, folder) = (self.resources.start()?, HFileFolder::open(&self.dir)?);
-        let groups = folder.groups();
-        let new_splits = self.splits(&folder, &groups)?;
+        let (workers, folder) = (self.resources.start(Method::Bulk)?, HFileFolder::open(&self.dir)?);
+        let new_splits = self.splits(&folder, &folder.groups())?;
 
-        let (load, mut notes) = self.target.begin_load(progress)?;
+        let (load, notes) = self.target.begin_load(&workers, progress)?;
+        let store = load.store().clone();
+        let mut summary = workers.pool.install(|| self.load(load, &folder, new_splits, notes, progress))?;
+        self.target.look_after(&store, Method::Bulk, &mut summary, progress);
+        Ok(summary)
+    }
+
+    /// Everything up to the commit. Its end frees the table's old files for the upkeep.
+    fn load(
+        &self,
+        load: hbulk_engine::Load,
+        folder: &HFileFolder,
+        new_splits: Vec<Vec<u8>>,
+        mut notes: Vec<Note>,
+        progress: &Progress,
+    ) -> Result<Summary> {
         let table = load.table();
-        let descriptor = self.descriptor(&folder, table.as_ref(), &mut notes)?;
-        let splits = table.as_ref().map_or_else(|| new_splits.clone(), Table::splits);
-        notes.extend((splits != new_splits && self.regions != Regions::default()).then_some(Note::KeptRegions));
+        let descriptor = self.descriptor(folder, table.as_ref(), &mut notes)?;
+        let splits = match table.as_ref().map(Table::splits) {
+            Some(own) => {
+                notes.extend((own != new_splits && self.regions != Regions::default()).then_some(Note::KeptRegions));
+                own
+            }
+            None => self.fit_quota(&load, new_splits, &mut notes)?,
+        };
 
         progress.begin(Stage::Verify, Some(folder.files.iter().map(|file| file.info.size).sum()));
-        let (files, rows, hidden) = workers.pool.install(|| {
-            // Collected whole, so that the error is that of the first bad file on any run.
-            let staged: Vec<_> = folder.files.par_iter().map(|file| stage(&load, file, progress)).collect();
-            let files = staged.into_iter().collect::<Result<Vec<_>>>()?;
-            let count = |group: &Vec<usize>| {
-                let oldest = group.iter().map(|&file| files[file].summary.min_timestamp).min().unwrap_or(0);
-                match (&group[..], table.as_ref().filter(|table| table.max_timestamp() >= Some(oldest))) {
-                    (&[only], None) => Ok((files[only].summary.rows, 0)),
-                    (_, newer) => folder.count_rows(group, oldest, newer),
-                }
-            };
-            let (rows, hidden) =
-                groups.par_iter().map(count).try_reduce(|| (0, 0), |a, b| Ok((a.0 + b.0, a.1 + b.1)))?;
-            Result::Ok((files, rows, hidden))
-        })?;
+        // Collected whole, so that the error is that of the first bad file on any run.
+        let staged: Vec<_> = folder.files.par_iter().map(|file| stage(&load, &descriptor, file, progress)).collect();
+        let files = staged.into_iter().collect::<Result<Vec<_>>>()?;
+        let count = |group: &Vec<usize>| {
+            let oldest = group.iter().map(|&file| files[file].summary.min_timestamp).min().unwrap_or(0);
+            let newer = table.as_ref().filter(|table| table.max_timestamp() >= Some(oldest));
+            match (&group[..], newer, Expiry::new(&descriptor.families, oldest, system_time())) {
+                (&[only], None, None) => Ok(RowCounts { all: files[only].summary.rows, ..RowCounts::default() }),
+                (_, _, expiry) => folder.count_rows(group, oldest, newer, expiry),
+            }
+        };
+        let rows = folder.groups().par_iter().map(count).try_reduce(RowCounts::default, |a, b| Ok(a + b))?;
 
         progress.begin(Stage::Commit, None);
         let had_rows = table.is_some_and(|table| table.max_timestamp().is_some());
         notes.extend((had_rows && folder.build.is_some()).then_some(Note::BuiltWithoutMarkers));
-        notes.extend((hidden > 0).then_some(Note::OlderRows));
-        let as_built = folder.build.as_ref().map(|build| build.counts).filter(|counts| counts.loaded == rows);
-        let found = as_built.unwrap_or(Counts { read: rows, ..Counts::default() });
-        let counts = Counts { loaded: rows - hidden, skipped: found.skipped + hidden, ..found };
+        notes.extend((rows.hidden > 0).then_some(Note::OlderRows));
+        notes.extend((rows.expired > 0).then_some(Note::ExpiredRows));
+        let as_built = folder.build.as_ref().map(|build| build.counts).filter(|counts| counts.loaded == rows.all);
+        let found = as_built.unwrap_or(Counts { read: rows.all, ..Counts::default() });
+        let unseen = rows.hidden + rows.expired;
+        let counts = Counts { loaded: rows.all - unseen, skipped: found.skipped + unseen, ..found };
         let mut summary = Summary { counts, regions: splits.len() + 1, notes, ..Summary::default() };
         files.iter().for_each(|file| summary.add_file(&file.summary));
 
@@ -96,6 +116,22 @@ impl Load {
         let ends = groups.iter().flatten().map(|&file| &folder.files[file].info);
         let bounds = ends.flat_map(|info| [&info.first_row[..], &info.last_row]).minmax().into_option();
         self.regions.without_input(recipe.as_ref(), bounds)
+    }
+
+    /// Refuses more regions than the namespace has room for if the user asked for them, and else joins neighbours.
+    fn fit_quota(
+        &self,
+        load: &hbulk_engine::Load,
+        splits: Vec<Vec<u8>>,
+        notes: &mut Vec<Note>,
+    ) -> Result<Vec<Vec<u8>>> {
+        let (wanted, room) = (splits.len() + 1, room_for_regions(load)?);
+        if wanted <= room || self.regions.count.is_some() || self.regions.file.is_some() {
+            load.check_quota(wanted)?;
+            return Ok(splits);
+        }
+        notes.push(Note::RegionQuota(wanted));
+        Ok((1..room).map(|region| splits[region * wanted / room - 1].clone()).collect())
     }
 
     fn descriptor(
@@ -146,7 +182,7 @@ impl Load {
 /// Copies a file into the load, and verifies the copy, since that is what will be read.
 ///
 /// Each of the two counts as half of the progress.
-fn stage(load: &hbulk_engine::Load, file: &FoundFile, progress: &Progress) -> Result<NewFile> {
+fn stage(load: &hbulk_engine::Load, table: &TableDescriptor, file: &FoundFile, progress: &Progress) -> Result<NewFile> {
     let (source, (id, mut copy)) = (LocalFs.open(&file.path)?, load.create_file()?);
     for offset in (0..source.size()).step_by(COPY_SIZE as usize) {
         let bytes = source.read_at(offset, COPY_SIZE.min(source.size() - offset) as usize)?;
@@ -157,11 +193,13 @@ fn stage(load: &hbulk_engine::Load, file: &FoundFile, progress: &Progress) -> Re
     let verified = load.verify_file(id, &file.family);
     progress.advance(source.size() / 2);
     // The user knows the file by its own name.
-    verified.map_err(|error| match error {
+    let staged = verified.map_err(|error| match error {
         hbulk_engine::Error::HFile(hbulk_hfile::Error::Damaged { offset, problem, .. }) => {
             hbulk_hfile::Error::Damaged { path: file.path.clone(), offset, problem }.into()
         }
         hbulk_engine::Error::Refused { problem, .. } => Error::unusable(&file.path, problem),
         other => other.into(),
-    })
+    })?;
+    let fits = table.family(&file.family).map_or(Ok(()), |family| family.check_value_len(staged.summary.longest_value));
+    fits.map(|()| staged).map_err(|problem| Error::unusable(&file.path, problem))
 }

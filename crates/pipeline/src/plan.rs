@@ -3,7 +3,7 @@
 use hbulk_keys::Recipe;
 
 use crate::sorting::{Keep, Sorting};
-use crate::{Error, Progress, Regions, Resources, Result, Source};
+use crate::{Error, Method, Progress, Regions, Resources, Result, Source};
 
 /// Chooses split points from the input's keys or, with no input, evenly.
 #[derive(Clone, Debug, Default)]
@@ -38,9 +38,10 @@ impl Plan {
         }
         let recipe = self.key.as_ref().ok_or_else(Error::no_key)?;
         let spill_dir = self.resources.tmp_dir.clone().unwrap_or_else(std::env::temp_dir);
-        let (workers, inputs, csv) = (self.resources.start()?, &self.source.find()?, &self.source.csv);
+        let (workers, inputs, csv) = (self.resources.start(Method::Bulk)?, &self.source.find()?, &self.source.csv);
         let sorting = Sorting { inputs, csv, recipe, spill_dir: &spill_dir, keep: Keep::Keys, check: &|_| Ok(()) };
         let input = sorting.run(&workers, progress)?;
-        Ok(Planned { splits: self.regions.for_input(recipe, &input)?, read: input.read.records })
+        let splits = self.regions.for_input(self.regions.count_for(&input), recipe, &input)?;
+        Ok(Planned { splits, read: input.read.records })
     }
 }

@@ -16,10 +16,14 @@ pub enum Stage {
     Sort,
     /// Merging, encoding, and writing synced files.
     Write,
+    /// Merging, and sending buffered puts, with the flushes that they cause.
+    Put,
     /// Checking and copying HFiles that were built before.
     Verify,
-    /// Making the files visible.
+    /// Making the files visible, and recording the load.
     Commit,
+    /// Flushing, compacting and splitting, once the load is in.
+    Upkeep,
 }
 
 /// The stages that a job has begun, and the bytes done of the last.

@@ -1,4 +1,4 @@
-//! What jobs keep with a table: its key recipe, and the names of its columns.
+//! What jobs keep with a table: its key recipe, the names of its columns, and the mark of unfinished puts.
 
 use hbulk_engine::{Scan, Table, TableDescriptor};
 use hbulk_hfile::escape;
@@ -10,6 +10,8 @@ use crate::{Error, Note, Result};
 const RECIPE: &str = "hbulk.key";
 /// Followed by a family's name. The value is a JSON list.
 const COLUMNS: &str = "hbulk.columns.";
+/// The given timestamp of an import by puts that has begun and not ended.
+const UNFINISHED: &str = "hbulk.unfinished";
 /// The rows that a table without a recipe is judged by.
 const SAMPLE_ROWS: usize = 100;
 
@@ -18,8 +20,18 @@ pub fn recipe_of(table: &Table) -> Result<Option<Recipe>> {
     Ok(table.descriptor().properties.get(RECIPE).map(|recipe| recipe.parse()).transpose()?)
 }
 
+/// The timestamp that an import may use although the table has it already, so that a rerun can finish the job.
+pub(crate) fn unfinished(table: &Table) -> Option<i64> {
+    table.descriptor().properties.get(UNFINISHED)?.parse().ok()
+}
+
+pub(crate) fn set_unfinished(table: &mut TableDescriptor, timestamp: Option<i64>) {
+    table.properties.remove(UNFINISHED);
+    table.properties.extend(timestamp.map(|timestamp| (UNFINISHED.into(), timestamp.to_string())));
+}
+
 /// The qualifiers that imports have put into a family, in the order that they came.
-fn columns_of(table: &Table, family: &str) -> Vec<String> {
+pub fn columns_of(table: &Table, family: &str) -> Vec<String> {
     let listed = table.descriptor().properties.get(&format!("{COLUMNS}{family}"));
     listed.and_then(|names| serde_json::from_str(names).ok()).unwrap_or_default()
 }

@@ -52,11 +52,14 @@ impl Regions {
         self.file.as_deref().map(read_splits).transpose()
     }
 
-    /// The split points for these records.
-    pub(crate) fn for_input(&self, recipe: &Recipe, input: &SortedInput) -> Result<Vec<Vec<u8>>> {
+    /// How many regions these records call for.
+    pub(crate) fn count_for(&self, input: &SortedInput) -> usize {
         // Compressed cells take about as much room as their values did as text.
-        let by_size = || (input.bytes.div_ceil(self.max_file_size() / 2) as usize).clamp(1, MAX_REGIONS);
-        let count = self.count.unwrap_or_else(by_size);
+        self.count.unwrap_or_else(|| (input.bytes.div_ceil(self.max_file_size() / 2) as usize).clamp(1, MAX_REGIONS))
+    }
+
+    /// The points that split these records into `count` regions.
+    pub(crate) fn for_input(&self, count: usize, recipe: &Recipe, input: &SortedInput) -> Result<Vec<Vec<u8>>> {
         match self.algorithm {
             Algorithm::Sample => Ok(input.sorted.even_cuts(count)?),
             _ => self.even(count, Some(recipe), input.sorted.bounds()),

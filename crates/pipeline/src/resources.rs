@@ -3,10 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use hbulk_engine::{MAX_WRITE_SIZE, StoreOptions};
 use rayon::ThreadPool;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
-use crate::{Error, Result};
+use crate::{Error, Method, Result};
 
 const MIB: usize = 1 << 20;
 const MIN_MEMORY: usize = 48 * MIB;
@@ -16,6 +17,9 @@ const FIXED: usize = 20 * MIB;
 const PER_THREAD: usize = 7 * MIB;
 /// The bytes of records in a slice, unless they are few. Each slice ends with a block that is not full.
 pub(crate) const MIN_SLICE: usize = 2 * MIB;
+const DEFAULT_WRITE_BUFFER: usize = 5 * MIB;
+/// A write buffer, its record for the log, and its rows in a memstore that was all but full.
+const BUFFER_COPIES: usize = 3;
 
 /// What a job may use.
 #[derive(Clone, Debug, Default)]
@@ -32,10 +36,13 @@ pub struct Resources {
 pub(crate) struct Workers {
     pub(crate) pool: ThreadPool,
     memory: usize,
+    /// The size of each thread's write buffer. It is 0 in a job without puts, and so is the next.
+    pub(crate) write_buffer: usize,
+    memstores: usize,
 }
 
 impl Resources {
-    pub(crate) fn start(&self) -> Result<Workers> {
+    pub(crate) fn start(&self, method: Method) -> Result<Workers> {
         let memory = self.memory.unwrap_or_else(default_memory);
         if memory < MIN_MEMORY {
             return Err(Error::Settings(format!("--memory must be at least {}MiB", MIN_MEMORY / MIB)));
@@ -44,15 +51,55 @@ impl Resources {
             return Err(Error::Settings(format!("--tmp-dir {} is not a folder", dir.display())));
         }
         let wanted = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let threads = wanted.min((memory - FIXED) / (2 * PER_THREAD));
+        let (write_buffer, memstores) = match method {
+            Method::Bulk => (0, 0),
+            Method::Put { write_buffer } => share_for_puts(memory - FIXED, write_buffer)?,
+        };
+        let (spare, per_thread) = (memory - FIXED - memstores, PER_THREAD + BUFFER_COPIES * write_buffer);
+        // Each thread also needs as much as its own buffers for its share of the sort.
+        let threads = wanted.min(spare / (per_thread + PER_THREAD));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        Ok(Workers { pool, memory: memory - FIXED - threads * PER_THREAD })
+        Ok(Workers { pool, memory: spare - threads * per_thread, write_buffer, memstores })
+    }
+}
+
+/// The size of a write buffer and that of the memstores, which leave room for at least one thread.
+fn share_for_puts(memory: usize, write_buffer: Option<usize>) -> Result<(usize, usize)> {
+    let memstores = (memory / 4).min(StoreOptions::default().memstore_size as usize);
+    let most = (memory - memstores - 2 * PER_THREAD) / BUFFER_COPIES;
+    match write_buffer.unwrap_or(DEFAULT_WRITE_BUFFER.min(memory / 64)) {
+        size if size > MAX_WRITE_SIZE => {
+            Err(Error::Settings(format!("--write-buffer must be at most {}MiB", MAX_WRITE_SIZE / MIB)))
+        }
+        size if size > most => Err(Error::Settings(format!(
+            "a --memory of {}MiB has room for a --write-buffer of {}KiB: give a smaller buffer, or more memory",
+            (memory + FIXED) / MIB,
+            most >> 10
+        ))),
+        size => Ok((size, memstores)),
     }
 }
 
 impl Workers {
     pub(crate) fn threads(&self) -> usize {
         self.pool.current_num_threads()
+    }
+
+    /// How many threads send puts. One of them at a time stops to flush, with the help of those that are left over.
+    pub(crate) fn writers(&self) -> usize {
+        self.threads() + 1 - (self.threads() / 2).max(1)
+    }
+
+    /// Keeps the store's own work inside the job's memory and threads. A job reads no block twice, so it has no cache.
+    pub(crate) fn store_options(&self) -> StoreOptions {
+        let options = StoreOptions { block_cache_size: 0, ..StoreOptions::default() };
+        match self.memstores as u64 {
+            0 => StoreOptions { threads: NonZeroUsize::new(self.threads()), ..options },
+            memstore_size => {
+                let threads = NonZeroUsize::new(self.threads() + 1 - self.writers());
+                StoreOptions { memstore_size, threads, ..options }
+            }
+        }
     }
 
     /// How many threads read at once when each needs `each` bytes, and the bytes that this leaves to the sort.

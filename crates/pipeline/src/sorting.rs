@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use hbulk_engine::FamilyDescriptor;
 use hbulk_formats::{
     BadRecord, CsvOptions, Format, Inputs, ReadOptions, ReadSummary, Record, Refusal, Schema, Sink, Span,
 };
@@ -15,9 +16,6 @@ use hbulk_sort::{SortOptions, SortWriter, Sorted, Sorter};
 use crate::columns::check_names;
 use crate::resources::Workers;
 use crate::{Error, Progress, Result, Stage};
-
-/// The largest value, which is also HBase's default limit on a put cell.
-const MAX_VALUE_SIZE: usize = 10 << 20;
 
 /// What to read, and how.
 #[derive(Clone, Debug, Default)]
@@ -40,10 +38,11 @@ impl Source {
 }
 
 /// What to keep of each record.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Keep {
+#[derive(Clone, Copy)]
+pub(crate) enum Keep<'a> {
     Keys,
-    Rows,
+    /// With values that this family can hold.
+    Rows(&'a FamilyDescriptor),
 }
 
 /// One read of the inputs.
@@ -52,7 +51,7 @@ pub(crate) struct Sorting<'a> {
     pub(crate) csv: &'a CsvOptions,
     pub(crate) recipe: &'a Recipe,
     pub(crate) spill_dir: &'a Path,
-    pub(crate) keep: Keep,
+    pub(crate) keep: Keep<'a>,
     /// Refuses a schema before its records are read.
     pub(crate) check: &'a (dyn Fn(&Schema) -> Result<()> + Sync),
 }
@@ -118,12 +117,13 @@ impl<'a> Keyer<'a> {
     }
 
     #[cold]
-    fn check_sizes(&self, record: Record<'_>) -> std::result::Result<(), BadRecord> {
+    fn check_sizes(&self, record: Record<'_>, family: &FamilyDescriptor) -> std::result::Result<(), BadRecord> {
         let mut spans = vec![Span::default(); self.columns];
         record.locate(&mut spans);
-        let too_large = spans.iter().position(|span| span.range().is_some_and(|range| range.len() > MAX_VALUE_SIZE));
-        let cause = format!("the value is larger than the {} MiB that a cell may hold", MAX_VALUE_SIZE >> 20);
-        too_large.map_or(Ok(()), |column| Err(BadRecord { column: Some(column), cause }))
+        spans.iter().enumerate().try_for_each(|(column, span)| {
+            let len = span.range().map_or(0, |range| range.len());
+            family.check_value_len(len).map_err(|cause| BadRecord { column: Some(column), cause })
+        })
     }
 }
 
@@ -148,8 +148,10 @@ impl Sink for Keyer<'_> {
     #[inline]
     fn record(&mut self, order: u64, record: Record<'_>) -> std::result::Result<(), Refusal<Error>> {
         let [head, values] = record.parts();
-        if values.len() > MAX_VALUE_SIZE {
-            self.check_sizes(record).map_err(Refusal::Bad)?;
+        if let Keep::Rows(family) = self.job.keep
+            && values.len() > family.max_value_len()
+        {
+            self.check_sizes(record, family).map_err(Refusal::Bad)?;
         }
         record.locate(&mut self.spans);
         let value = |key: usize| self.spans[self.key_columns[key]].range().map(|range| &values[range]);
@@ -160,7 +162,7 @@ impl Sink for Keyer<'_> {
         let payload = [&self.schema_id, head, values];
         let pushed = match self.job.keep {
             Keep::Keys => self.writer.push_key(&self.key, !order, &payload),
-            Keep::Rows => self.writer.push(&self.key, !order, &payload),
+            Keep::Rows(_) => self.writer.push(&self.key, !order, &payload),
         };
         pushed.map_err(|error| Refusal::Failed(error.into()))
     }

@@ -20,7 +20,7 @@ pub struct Counts {
     pub rejected: u64,
 }
 
-/// The outcome of a job that writes or loads files.
+/// The outcome of a job that writes or loads rows.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
     /// What became of the records.
@@ -34,11 +34,14 @@ pub struct Summary {
     pub timestamp: Option<i64>,
     /// The regions of the table, with or without new rows.
     pub regions: usize,
-    /// The HFiles.
+    /// The size of each thread's write buffer, if the rows went as puts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub write_buffer: Option<usize>,
+    /// The HFiles. Puts bring none.
     pub files: usize,
-    /// Their cells, delete markers included.
+    /// The cells, delete markers included.
     pub cells: u64,
-    /// Their size.
+    /// The size of the HFiles.
     pub bytes: u64,
     /// The size of the sort's runs on disk.
     pub spilled_bytes: u64,
@@ -71,12 +74,20 @@ pub enum Note {
     KeptRegions,
     /// There were too few distinct keys for this many regions.
     FewerRegions(usize),
+    /// The namespace has no room for the regions, so many, that the data calls for.
+    RegionQuota(usize),
+    /// Regions were split after the load began, when there were so many.
+    SplitRegions(usize),
     /// So many inputs have text above the header; the first of them, and its header's line.
     Titles(usize, String, u64),
     /// There were no records to plan the regions of a new table from.
     NoTableYet,
     /// Rows were skipped because the table has newer cells or markers in their columns.
     OlderRows,
+    /// Rows were skipped because they have values past the family's TTL.
+    ExpiredRows,
+    /// The load is in, and the upkeep after it failed for this cause.
+    UpkeepFailed(String),
     /// The files of a build went into a table that had rows.
     BuiltWithoutMarkers,
     /// ZSTD was written in the default layout, which not every cluster reads.
@@ -93,6 +104,8 @@ impl fmt::Display for Note {
             Self::AdoptedRecipe(recipe) => write!(f, "the table had no key recipe, and now has `{recipe}`"),
             Self::KeptRegions => write!(f, "the table keeps its regions: settings for them apply to a new table"),
             Self::FewerRegions(asked) => write!(f, "the keys are too few for {asked} regions"),
+            Self::RegionQuota(wanted) => write!(f, "the namespace's quota leaves no room for {wanted} regions"),
+            Self::SplitRegions(before) => write!(f, "regions were split: the load began with {before}"),
             Self::Titles(1, input, line) => {
                 write!(f, "{input}: the header is on line {line}; the text above is not data")
             }
@@ -106,6 +119,12 @@ impl fmt::Display for Note {
             Self::OlderRows => {
                 write!(f, "the skipped rows are older than what the table has, which hides some or all of their cells")
             }
+            Self::ExpiredRows => write!(f, "rows were skipped as some or all of their cells are past the family's TTL"),
+            Self::UpkeepFailed(cause) => write!(
+                f,
+                "all of the load is in, but flushing, compacting or splitting after it failed, and is left to the next \
+                 load or flush: {cause}"
+            ),
             Self::BuiltWithoutMarkers => {
                 write!(f, "a build's nulls leave the table's earlier values; an import clears them")
             }

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hbulk_engine::{Load, Store, Table, TableName};
+use hbulk_engine::{Load, RowRange, Store, Table, TableName};
 use hbulk_fs::FileSystem;
+use hbulk_keys::MAX_REGIONS;
 
-use crate::{Note, Progress, Result, Stage};
+use crate::resources::Workers;
+use crate::{Method, Note, Progress, Result, Stage, Summary};
 
 /// A table of an embedded store. A load creates either if it is missing.
 #[derive(Clone, Debug)]
@@ -29,8 +31,8 @@ impl Target {
     }
 
     /// Waits for the table's turn, and says what the commit will create.
-    pub(crate) fn begin_load(&self, progress: &Progress) -> Result<(Load, Vec<Note>)> {
-        let (store, _) = Store::open_or_create(Arc::clone(&self.fs), &self.store)?;
+    pub(crate) fn begin_load(&self, workers: &Workers, progress: &Progress) -> Result<(Load, Vec<Note>)> {
+        let store = Store::open_or_create(Arc::clone(&self.fs), &self.store)?.0.with_options(workers.store_options());
         let load = match store.try_begin_load(&self.table)? {
             Some(load) => load,
             None => {
@@ -42,5 +44,30 @@ impl Target {
         let is_new_store = store.snapshot()?.tables().is_empty();
         let notes = [(is_new_store, Note::CreatedStore), (load.table().is_none(), Note::CreatedTable)];
         Ok((load, notes.into_iter().filter_map(|(is_new, note)| is_new.then_some(note)).collect()))
+    }
+
+    /// Compacts and splits after a commit, which stands whatever happens here. The caller holds no [`Table`], as that
+    /// would keep replaced files on the disk.
+    pub(crate) fn look_after(&self, store: &Store, method: Method, summary: &mut Summary, progress: &Progress) {
+        progress.begin(Stage::Upkeep, None);
+        let done = match method {
+            Method::Bulk => store.upkeep(&self.table),
+            // Or every later reader would replay the log.
+            Method::Put { .. } => store.flush(&self.table, &RowRange::default()),
+        };
+        let counted = store.table(&self.table).map(|table| {
+            let before = std::mem::replace(&mut summary.regions, table.splits().len() + 1);
+            summary.notes.extend((summary.regions > before).then_some(Note::SplitRegions(before)));
+        });
+        summary.notes.extend(done.and(counted).err().map(|error| Note::UpkeepFailed(error.to_string())));
+    }
+}
+
+/// The most regions that the namespace's quota lets a load's new table have.
+pub(crate) fn room_for_regions(load: &Load) -> Result<usize> {
+    load.check_quota(1)?;
+    match load.check_quota(MAX_REGIONS) {
+        Err(hbulk_engine::Error::Quota { wanted, limit, .. }) => Ok(MAX_REGIONS.saturating_sub(wanted - limit).max(1)),
+        other => Ok(other.map(|()| MAX_REGIONS)?),
     }
 }

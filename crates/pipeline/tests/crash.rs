@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hbulk_engine::{Scan, Store};
 use hbulk_fs::{Fault, Loss, MemFs};
-use hbulk_pipeline::{Conversion, Error, Import, Progress, Regions, Resources, Source, Target};
+use hbulk_pipeline::{Conversion, Error, Import, Method, Progress, Regions, Resources, Source, Target};
 
 const REGIONS: usize = 100;
 const ROWS: usize = 2 * REGIONS;
@@ -33,7 +33,8 @@ impl Days {
             ..Conversion::default()
         };
         let target = Target { fs: Arc::new(disk.clone()), store: "/store".into(), table: "t".parse().unwrap() };
-        let summary = Import { conversion, target, new_columns: false }.run(&Progress::default())?;
+        let summary =
+            Import { conversion, target, new_columns: false, method: Method::Bulk }.run(&Progress::default())?;
         assert_eq!(summary.files, REGIONS);
         Ok(())
     }
