@@ -7,7 +7,7 @@ use hbulk_fs::ReadFile;
 use hbulk_hfile::{Reader, TRAILER_LEN};
 use lru::LruCache;
 
-use crate::manifest::{FileFacts, FileName, FileRef};
+use crate::manifest::{FileFacts, FileName, FileRef, State};
 use crate::store::locked;
 use crate::{Error, Result, RowRange, Store};
 
@@ -28,11 +28,13 @@ impl OpenFiles {
         Self(Mutex::new(cache))
     }
 
-    /// Closes the files that are no longer wanted, whose mappings would keep their space on the disk in use.
-    pub fn retain(&self, is_wanted: impl Fn(&FileName) -> bool) {
-        let mut cache = self.cache();
-        let unwanted: Vec<_> = cache.iter().map(|(name, _)| *name).filter(|name| !is_wanted(name)).collect();
-        unwanted.iter().for_each(|name| _ = cache.pop(name));
+    /// Closes the files that a state has given up, since a mapping keeps a deleted file's space in use.
+    pub fn close_dead(&self, state: &State) {
+        let open: Vec<_> = self.cache().iter().map(|(name, _)| *name).filter(|name| name.0 <= state.commit).collect();
+        if !open.is_empty() {
+            let live = state.live_files().unwrap_or_default();
+            open.iter().filter(|name| !live.contains(name)).for_each(|name| _ = self.cache().pop(name));
+        }
     }
 
     fn cache(&self) -> MutexGuard<'_, LruCache<FileName, Arc<Reader>>> {

@@ -72,6 +72,10 @@ impl Store {
         let view = Arc::new(View { state, logs });
         (newest.view, newest.is_current, newest.has_new_checkpoint) =
             (Some(Arc::clone(&view)), newest.is_locked, false);
+        drop(newest);
+        if known.is_some_and(|known| known.state.commit < view.state.last_release) {
+            self.0.files.close_dead(&view.state);
+        }
         Ok(Snapshot { store: self.clone(), view, pin })
     }
 

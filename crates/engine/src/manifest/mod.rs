@@ -39,9 +39,14 @@ pub(crate) fn open_edit(dir: &StoreDir, commit: CommitNumber) -> Result<Part> {
 /// Reads the store as of `newest`, or of a later checkpoint.
 pub(crate) fn read(dir: &StoreDir, newest: CommitNumber) -> Result<State> {
     let mut state = State::default();
-    if let Some(head) = dir.checkpoints().iter().find_map(|path| open(dir, path).transpose()).transpose()? {
+    let [current, old] = dir.checkpoints();
+    let current = open(dir, &current)?;
+    let has_spare = current.is_some();
+    if let Some(head) = if has_spare { current } else { open(dir, &old)? } {
         let edit: Edit = head.value()?;
-        (state.checkpoint, state.previous_checkpoint) = (edit.commit, edit.previous);
+        (state.checkpoint, state.previous_checkpoint) =
+            (edit.commit, if has_spare { edit.previous } else { edit.commit });
+        state.last_release = edit.commit;
         state.apply(edit, &head)?;
     }
     while state.commit < newest {

@@ -21,6 +21,8 @@ pub(crate) struct State {
     pub checkpoint: CommitNumber,
     /// That of the checkpoint before it. No edit up to this one is needed.
     pub previous_checkpoint: CommitNumber,
+    /// No later commit has given up a file.
+    pub last_release: CommitNumber,
     pub namespaces: BTreeMap<String, Properties>,
     pub tables: BTreeMap<TableName, Arc<TableState>>,
     /// Oldest first.
@@ -59,9 +61,9 @@ pub(crate) struct Region {
 
 impl Default for State {
     fn default() -> Self {
-        let (commit, checkpoint, previous_checkpoint, tables, logs) = Default::default();
+        let (commit, checkpoint, previous_checkpoint, last_release, tables, logs) = Default::default();
         let namespaces = [(DEFAULT_NAMESPACE.to_owned(), Properties::new())].into();
-        Self { commit, checkpoint, previous_checkpoint, namespaces, tables, logs }
+        Self { commit, checkpoint, previous_checkpoint, last_release, namespaces, tables, logs }
     }
 }
 
@@ -69,6 +71,9 @@ impl State {
     /// Applies `edit`, which was read from `head`.
     pub fn apply(&mut self, edit: Edit, head: &Part) -> Result<()> {
         self.commit = edit.commit;
+        if !edit.released.is_empty() {
+            self.last_release = edit.commit;
+        }
         for (name, properties) in edit.namespaces {
             match properties {
                 Some(properties) => self.namespaces.insert(name, properties),

@@ -127,7 +127,12 @@ impl<'a> Planner<'a> {
             let layers = layers(table, place, family)?;
             let memstores = table.memstores_of(place).filter(|share| share.family == family.name);
             let memstores = memstores.filter(|share| share.rows.first_in(&range).is_some()).map(|share| share.sequence);
-            let barriers: Vec<_> = memstores.chain(self.loading).chain(self.held.iter().copied()).collect();
+            let mut barriers: Vec<_> = memstores.collect();
+            // Markers must stay for older cells that are not in the region's files yet.
+            let is_overtaken =
+                layers.last().is_some_and(|newest| barriers.iter().any(|&older| older < newest.sequence()));
+            let may_purge = !is_overtaken && self.loading.is_none();
+            barriers.extend(self.held.iter().chain(&self.loading));
             for chosen in self.choose(&layers, policy::runs(&layers, &barriers), family) {
                 size += layers[chosen.clone()].iter().map(|layer| layer.size).sum::<u64>();
                 rewrites.push(Rewrite {
@@ -140,7 +145,7 @@ impl<'a> Planner<'a> {
                         .map(|&file| file.clone())
                         .collect(),
                     memstores: Vec::new(),
-                    purge_below: self.purge_below(&layers, chosen),
+                    purge_below: if may_purge { purge_below(&layers, chosen) } else { i64::MIN },
                 });
             }
         }
@@ -173,15 +178,12 @@ impl<'a> Planner<'a> {
             }
         }
     }
+}
 
-    /// A marker stays while it may hide a cell of an older file, of a newer file, or of a load that is being built.
-    fn purge_below(&self, layers: &[Layer<'_>], chosen: Range<usize>) -> i64 {
-        if chosen.start > 0 || self.loading.is_some() {
-            return i64::MIN;
-        }
-        let newer = layers[chosen.end..].iter().flat_map(|layer| &layer.files);
-        newer.map(|file| file.facts.timestamps.0).min().unwrap_or(i64::MAX)
-    }
+/// A marker stays while it may hide a cell of a file that is not chosen.
+fn purge_below(layers: &[Layer<'_>], chosen: Range<usize>) -> i64 {
+    let newer = layers[chosen.end..].iter().flat_map(|layer| &layer.files).map(|file| file.facts.timestamps.0);
+    if chosen.start > 0 { i64::MIN } else { newer.min().unwrap_or(i64::MAX) }
 }
 
 /// A family's files in a region, oldest first.

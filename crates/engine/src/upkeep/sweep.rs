@@ -23,7 +23,7 @@ impl Store {
         let (dir, snapshot) = (&self.0.dir, self.snapshot()?);
         let state = snapshot.state();
         let mut kept = state.live_files()?;
-        self.0.files.retain(|file| file.0 > state.commit || kept.contains(file));
+
         let commits: Vec<_> = dir.commits()?.into_iter().filter(|commit| *commit <= state.commit).collect();
         let mut entries = Vec::new();
         for &commit in &commits {

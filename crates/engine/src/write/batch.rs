@@ -69,7 +69,7 @@ impl Batch {
         self.runs.len() + self.names.bytes
     }
 
-    /// Adds all of a mutation or, if it is refused, none. It may not delete a version without its timestamp.
+    /// Adds all of a mutation or, if it is refused, none. Whatever has no timestamp takes the clock's.
     pub fn push(&mut self, table: &TableState, mutation: &Mutation) -> Result<()> {
         if mutation.has_open_deletes() && mutation.ops().any(|op| op.family.is_none()) {
             let mut spelt_out = Mutation::new(&mutation.row);

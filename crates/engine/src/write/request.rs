@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use hbulk_hfile::escape;
+use hbulk_hfile::{CellKind, escape};
 
 use super::batch::{Batch, Encoded};
 use super::mutation::{Mutation, Op};
@@ -122,18 +122,17 @@ fn pin_times(table: &Table, mutation: Mutation, future: Option<i64>, now: i64) -
             // A second such delete of a column means the second newest version.
             let nth = *deleted.entry((op.family, op.qualifier)).and_modify(|nth| *nth += 1).or_insert(0);
             let versions = read(table, &mutation.row, vec![column_of(&op)], nth + 1)?;
-            let timestamp = versions.cells().nth(nth as usize).map(|cell| cell.timestamp);
-            // A marker for a version that is not there must not hide a put of the same millisecond.
-            timestamp.or(Some(now.saturating_sub(1).max(0)))
+            // A marker for this very millisecond is left to the clock, which then moves on before the next put.
+            versions.cells().nth(nth as usize).map(|cell| cell.timestamp).filter(|timestamp| *timestamp != now)
         } else {
-            op.timestamp.or(future.filter(|_| op.kind == hbulk_hfile::CellKind::Put))
+            op.timestamp.or(future.filter(|_| op.kind == CellKind::Put))
         };
         pinned.push(Op { timestamp, ..op });
     }
     Ok(pinned)
 }
 
-/// Puts what `combine` makes of each column's value and its operand, with a later timestamp than that value has.
+/// Puts what `combine` makes of each column's value and its operand, so that it hides that value.
 fn update(
     table: &Table,
     operands: &Mutation,
@@ -153,7 +152,9 @@ fn update(
                 table.name()
             ))
         })?;
-        let timestamp = old.map_or(now, |(timestamp, _)| now.max(timestamp.saturating_add(1).min(i64::MAX - 1)));
+        // HBase also adds 1 within a millisecond, so a busy counter outruns the clock and ignores puts and deletes.
+        let future = old.map(|(timestamp, _)| *timestamp).filter(|timestamp| *timestamp > now);
+        let timestamp = future.map_or(now, |timestamp| timestamp.saturating_add(1).min(i64::MAX - 1));
         puts.push(Op { value: &value, timestamp: (timestamp > now).then_some(timestamp), ..op });
         current.insert((op.family, op.qualifier), (timestamp, value.clone()));
         values.push(value);

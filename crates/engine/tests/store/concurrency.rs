@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Barrier};
 use std::thread;
 
-use hbulk_engine::Store;
+use hbulk_engine::{Check, Compaction, Condition, Mutation, ReadOptions, RowRange, Scan, Store, StoreOptions};
 use hbulk_fs::{FileSystem, LocalFs, LockMode};
 
-use crate::support::{TaggedLoad, name, table};
+use crate::support::{OwnedCell, TaggedLoad, finish_load, name, plain, row, scan, table};
 
 #[test]
 fn one_of_many_creates_the_store() {
@@ -69,4 +69,84 @@ fn readers_and_builds_do_not_wait_for_a_commit() {
     assert!(store.try_begin_load(&name("t")).unwrap().is_none());
     assert_eq!(TaggedLoad::tags_in(&table(&store, "t")).unwrap(), [1]);
     assert!(store.snapshot().unwrap().verify(None).unwrap().problems.is_empty());
+}
+
+#[test]
+fn scans_see_whole_loads_and_whole_rows_while_files_come_and_go() {
+    const ROWS: usize = 40;
+    let temp = tempfile::tempdir().unwrap();
+    let options = StoreOptions { memstore_size: 50_000, ..StoreOptions::default() };
+    let open = || Store::open_or_create(Arc::new(LocalFs), temp.path()).unwrap().0.with_options(options.clone());
+    let (name, done) = (name("t"), AtomicBool::new(false));
+    open().create_table(&name, plain(), vec![row(10), row(20)]).unwrap();
+
+    let load = || {
+        for tag in 1..=100 {
+            let cells: Vec<_> = (0..ROWS).map(|number| OwnedCell::put(row(number), tag, tag.to_string())).collect();
+            finish_load(open().begin_load(&name).unwrap(), &cells).unwrap();
+            open().upkeep(&name).unwrap();
+        }
+    };
+    let until_done = |work: &dyn Fn(&Store, usize)| {
+        let store = open();
+        (0..).take_while(|_| !done.load(Ordering::Relaxed)).map(|round| work(&store, round)).count()
+    };
+    let write = |store: &Store, round: usize| {
+        let value = round.to_string();
+        store.mutate(&name, Mutation::new(row(round % ROWS)).put("d", "x", &value).put("d", "y", &value)).unwrap();
+    };
+    let reshape = |store: &Store, round: usize| match round % 3 {
+        0 => store.split(&name, &row(30)).unwrap(),
+        1 => store.compact(&name, Compaction::Major, &RowRange::default(), None).unwrap(),
+        _ => store.merge(&name, &RowRange { start: row(20), stop: Vec::new() }).unwrap(),
+    };
+    let read = |store: &Store, _| {
+        let table = table(store, "t");
+        // Files are opened only now, when they may be gone from the newest commit.
+        thread::sleep(std::time::Duration::from_millis(5));
+        let cells = scan(&table, Scan::default()).unwrap();
+        let values = |qualifier: &[u8]| {
+            Vec::from_iter(cells.iter().filter(|cell| cell.qualifier == qualifier).map(|cell| &cell.value))
+        };
+        let loads = table.loads().unwrap().len();
+        assert_eq!(values(b"q"), vec![&loads.to_string().into_bytes(); if loads == 0 { 0 } else { ROWS }]);
+        assert_eq!(values(b"x"), values(b"y"));
+    };
+    thread::scope(|scope| {
+        let others = [
+            scope.spawn(|| until_done(&write)),
+            scope.spawn(|| until_done(&reshape)),
+            scope.spawn(|| until_done(&read)),
+        ];
+        let loaded = scope.spawn(load).join();
+        done.store(true, Ordering::Relaxed);
+        loaded.unwrap();
+        assert!(others.into_iter().all(|other| other.join().unwrap() > 0));
+    });
+    let report = open().snapshot().unwrap().verify(None).unwrap();
+    assert!(report.problems.is_empty() && report.strays.is_empty(), "{report:?}");
+}
+
+#[test]
+fn increments_and_checks_are_atomic_across_threads_and_processes() {
+    let temp = tempfile::tempdir().unwrap();
+    let options = StoreOptions { memstore_size: 30_000, ..StoreOptions::default() };
+    let open = || Store::open_or_create(Arc::new(LocalFs), temp.path()).unwrap().0.with_options(options.clone());
+    let (name, stores) = (name("t"), [open(), open()]);
+    stores[0].create_table(&name, plain(), Vec::new()).unwrap();
+    let work = |store: &Store| -> Vec<_> {
+        let round = |round: usize| {
+            let check = Check { family: "d".into(), qualifier: b"owner".into(), condition: Condition::Absent };
+            let has_won = store.check_and_mutate(&name, check, Mutation::new(row(round)).put("d", "owner", "me"));
+            (store.increment(&name, b"counter", &[("d", b"n", 1)]).unwrap()[0], has_won.unwrap())
+        };
+        (0..40).map(round).collect()
+    };
+    let answers: Vec<_> = thread::scope(|scope| {
+        let threads: Vec<_> = stores.iter().cycle().take(8).map(|store| scope.spawn(|| work(store))).collect();
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+    assert_eq!(BTreeSet::from_iter(answers.iter().map(|(count, _)| *count)), BTreeSet::from_iter(1..=320));
+    assert_eq!(answers.iter().filter(|(_, has_won)| *has_won).count(), 40);
+    assert_eq!(table(&open(), "t").count(&RowRange::default(), &ReadOptions::default()).unwrap(), 41);
 }

@@ -5,7 +5,9 @@ use std::path::Path;
 use hbulk_engine::{Error, Scan};
 use hbulk_fs::{FileSystem, Loss, MemFs};
 
-use crate::support::{DIR, TaggedLoad, in_store, name, open, read, replace, table, walk};
+use crate::support::{
+    DIR, TaggedLoad, files_ending, in_store, name, open, plain, put, raw_scan, read, replace, store_with, table, walk,
+};
 
 /// Enough for a checkpoint, and two edits after it.
 const LOADS: i64 = 18;
@@ -50,6 +52,7 @@ fn a_flipped_byte_in_the_manifest() {
     flip_bytes(2, "commit-0000000002/manifest", 1);
     flip_bytes(LOADS, "commit-0000000003/manifest", 13);
     flip_bytes(LOADS, "manifest-checkpoint", 13);
+    flip_bytes(33, "manifest-checkpoint.old", 211);
 }
 
 #[test]
@@ -89,11 +92,17 @@ fn a_lost_edit_stops_readers_and_writers() {
 
 #[test]
 fn a_deleted_checkpoint_is_written_again() {
-    let (disk, checkpoint) = (filled_disk(LOADS), in_store("manifest-checkpoint"));
-    disk.remove_file(&checkpoint).unwrap();
-    TaggedLoad { table: "t", tag: LOADS + 1, regions: 3, files: 1 }.run(&open(&disk).unwrap()).unwrap();
-    assert!(disk.open(&checkpoint).is_ok());
-    assert_eq!(TaggedLoad::tags_in(&table(&open(&disk).unwrap(), "t")).unwrap(), Vec::from_iter(1..=LOADS + 1));
+    // The second number is one at which the first edits are gone.
+    for loads in [LOADS, 50] {
+        let (disk, checkpoint) = (filled_disk(loads), in_store("manifest-checkpoint"));
+        open(&disk).unwrap().alter_table(&name("t"), |_| Ok::<_, Error>(())).unwrap();
+        assert_eq!(disk.list(&in_store("commit-0000000001")).unwrap().len(), if loads == LOADS { 3 } else { 2 });
+        disk.remove_file(&checkpoint).unwrap();
+        assert!(open(&disk).unwrap().snapshot().unwrap().verify(None).unwrap().problems.is_empty());
+        TaggedLoad { table: "t", tag: loads + 1, regions: 3, files: 1 }.run(&open(&disk).unwrap()).unwrap();
+        assert!(disk.open(&checkpoint).is_ok());
+        assert_eq!(TaggedLoad::tags_in(&table(&open(&disk).unwrap(), "t")).unwrap(), Vec::from_iter(1..=loads + 1));
+    }
 }
 
 #[test]
@@ -126,4 +135,48 @@ fn verify_lists_each_bad_file_of_the_tables_asked_for() {
     let mut scanner = table(&store, "t").scan(Scan::default());
     assert!(scanner.next_row().is_err());
     assert!(scanner.next_row().unwrap().is_none());
+}
+
+#[test]
+fn a_flipped_byte_in_a_log() {
+    let (store, disk, _) = store_with(plain(), &[]);
+    for row in ["a", "b", "c", "d"] {
+        put(&store, row, "value", Some(1));
+        if row == "b" {
+            // The start of a load closes the log.
+            store.begin_load(&name("u")).unwrap();
+        }
+    }
+    let (cells, logs) = (raw_scan(&table(&store, "t")).unwrap(), files_ending(&disk, "/log"));
+    assert_eq!((cells.len(), logs.len()), (4, 2));
+    for path in logs {
+        let sound = read(&disk, &path);
+        for at in 0..sound.len() {
+            let mut bytes = sound.clone();
+            // Zeros in the last mark are what a power cut leaves.
+            bytes[at] ^= if bytes[at] == 1 << (at % 8) { 0xff } else { 1 << (at % 8) };
+            replace(&disk, &path, &bytes);
+            let problem = open(&disk).unwrap().snapshot().map_or_else(Some, |snapshot| {
+                assert_eq!(raw_scan(&snapshot.table(&name("t")).unwrap()).unwrap(), cells, "at {at}");
+                snapshot.verify(None).unwrap().problems.pop()
+            });
+            let problem = problem.unwrap_or_else(|| panic!("a flip at {at} of {} went unnoticed", path.display()));
+            assert!(problem.to_string().starts_with(&format!("{} is damaged", path.display())), "{problem}");
+        }
+        disk.remove_file(&path).unwrap();
+        assert!(open(&disk).unwrap().snapshot().unwrap_err().to_string().ends_with("log is damaged: it is missing"));
+        replace(&disk, &path, &sound);
+    }
+}
+
+#[test]
+fn a_compaction_stops_at_damage_and_keeps_its_inputs() {
+    let (disk, path) = (filled_disk(8), in_store("commit-0000000002/000000.hfile"));
+    let sound = read(&disk, &path);
+    replace(&disk, &path, &[&sound[..40], &[!sound[40]], &sound[41..]].concat());
+    let error = open(&disk).unwrap().upkeep(&name("t")).unwrap_err();
+    assert!(error.to_string().starts_with(&format!("{} is damaged", path.display())), "{error}");
+
+    replace(&disk, &path, &sound);
+    assert_eq!(TaggedLoad::tags_in(&table(&open(&disk).unwrap(), "t")).unwrap(), Vec::from_iter(1..=8));
 }

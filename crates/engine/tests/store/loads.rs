@@ -64,7 +64,7 @@ fn a_bad_commit_is_refused_and_leaves_nothing() {
         ("u", "needs a family", |_, commit| commit.descriptor.families.clear()),
         ("u", "cannot name a column family", |_, commit| commit.descriptor.families[0].name = "a:b".into()),
         ("u", "family d is given twice", |_, commit| commit.descriptor.families.push(FamilyDescriptor::new("d"))),
-        ("u", "at least one version", |_, commit| commit.descriptor.families[0].versions = 0),
+        ("u", "VERSIONS must be at least 1", |_, commit| commit.descriptor.families[0].versions = 0),
         ("u", "split keys", |_, commit| commit.splits = vec![row(1), row(1)]),
         ("u", "split keys", |_, commit| commit.splits = vec![Vec::new()]),
         ("t", "no family x", |_, commit| commit.files[0].family = "x".into()),

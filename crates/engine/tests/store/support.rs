@@ -1,12 +1,14 @@
 //! Cells that own their bytes, and shorthands for loading and reading them.
 
 use std::cmp::Reverse;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use hbulk_engine::{
-    Commit, FamilyDescriptor, Load, LoadId, NewFile, ReadOptions, Result, Row, Scan, Store, Table, TableDescriptor,
-    TableName,
+    Commit, FamilyDescriptor, Load, LoadId, Mutation, NewFile, ReadOptions, Result, Row, Scan, Store, StoreOptions,
+    Table, TableDescriptor, TableName,
 };
 use hbulk_fs::{FileSystem, MemFs};
 use hbulk_hfile::{Cell, CellKind, Writer, WriterOptions};
@@ -92,8 +94,7 @@ pub fn write_file(load: &Load, cells: &[OwnedCell], options: &WriterOptions) -> 
 
 /// A commit to a table with one region and the family `d`.
 pub fn commit_of(files: Vec<NewFile>) -> Commit {
-    let descriptor = TableDescriptor::new(vec![FamilyDescriptor::new("d")]);
-    Commit { descriptor, splits: Vec::new(), files, record: serde_json::Value::Null }
+    Commit { descriptor: plain(), splits: Vec::new(), files, record: serde_json::Value::Null }
 }
 
 pub fn row(number: usize) -> Vec<u8> {
@@ -157,4 +158,68 @@ pub fn walk(fs: &dyn FileSystem, dir: &Path) -> Vec<PathBuf> {
 
 pub fn in_store(path: &str) -> PathBuf {
     Path::new(DIR).join(path)
+}
+
+/// A clock that moves on by itself at each reading, so that nothing waits for it.
+#[derive(Clone)]
+pub struct Clock(Arc<AtomicI64>);
+
+impl Clock {
+    pub fn new() -> Self {
+        Self(Arc::new(AtomicI64::new(1_000_000_000_000)))
+    }
+
+    pub fn now(&self) -> i64 {
+        self.0.fetch_add(3, Ordering::Relaxed)
+    }
+
+    pub fn skip_seconds(&self, seconds: i64) {
+        self.0.fetch_add(1000 * seconds, Ordering::Relaxed);
+    }
+
+    /// One thread, so that the steps of a disk come in the same order on every run.
+    pub fn options(&self) -> StoreOptions {
+        let clock = self.clone();
+        StoreOptions { clock: Arc::new(move || clock.now()), threads: NonZeroUsize::new(1), ..StoreOptions::default() }
+    }
+}
+
+/// A store in memory with the table `t`.
+pub fn store_with(descriptor: TableDescriptor, splits: &[&str]) -> (Store, MemFs, Clock) {
+    let (disk, clock) = (MemFs::new(), Clock::new());
+    let store = open(&disk).unwrap().with_options(clock.options());
+    store.create_table(&name("t"), descriptor, splits.iter().map(|split| split.as_bytes().to_vec()).collect()).unwrap();
+    (store, disk, clock)
+}
+
+/// A table with the family `d`, as HBase would make it.
+pub fn plain() -> TableDescriptor {
+    TableDescriptor::new(vec![FamilyDescriptor::new("d")])
+}
+
+/// Puts into `t`, column `d:q`.
+pub fn put(store: &Store, row: impl AsRef<[u8]>, value: &str, timestamp: Option<i64>) {
+    store.mutate(&name("t"), Mutation::new(row).put_at("d", "q", value, timestamp)).unwrap();
+}
+
+/// The value of `d:q` in `t`.
+pub fn value(store: &Store, row: impl AsRef<[u8]>) -> Option<String> {
+    let row = table(store, "t").get(row.as_ref(), &ReadOptions::default()).unwrap()?;
+    row.value("d", "q").map(|value| String::from_utf8_lossy(value).into_owned())
+}
+
+/// Commits sorted cells of one family to a table that exists.
+pub fn finish_load(load: Load, cells: &[OwnedCell]) -> Result<LoadId> {
+    let descriptor = load.table().unwrap().descriptor().clone();
+    let file = write_file(&load, cells, &descriptor.family(&cells[0].family).unwrap().writer_options())?;
+    load.commit(Commit { descriptor, ..commit_of(vec![file]) })
+}
+
+pub fn load(store: &Store, cells: &[OwnedCell]) -> LoadId {
+    finish_load(store.begin_load(&name("t")).unwrap(), cells).unwrap()
+}
+
+/// The store's files whose names end so.
+pub fn files_ending(fs: &dyn FileSystem, ending: &str) -> Vec<PathBuf> {
+    walk(fs, Path::new(DIR)).into_iter().filter(|path| path.to_string_lossy().ends_with(ending)).collect()
 }
