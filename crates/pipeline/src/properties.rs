@@ -7,6 +7,8 @@ use hbulk_keys::{Recipe, same_name};
 use crate::columns::Qualifiers;
 use crate::{Error, Note, Result};
 
+/// What the names of these properties start with.
+pub const PROPERTY_PREFIX: &str = "hbulk.";
 const RECIPE: &str = "hbulk.key";
 /// Followed by a family's name. The value is a JSON list.
 const COLUMNS: &str = "hbulk.columns.";
@@ -34,6 +36,12 @@ pub(crate) fn set_unfinished(table: &mut TableDescriptor, timestamp: Option<i64>
 pub fn columns_of(table: &Table, family: &str) -> Vec<String> {
     let listed = table.descriptor().properties.get(&format!("{COLUMNS}{family}"));
     listed.and_then(|names| serde_json::from_str(names).ok()).unwrap_or_default()
+}
+
+/// Removes the lists of columns of the families that a table no longer has.
+pub fn forget_dropped_families(TableDescriptor { families, properties, .. }: &mut TableDescriptor) {
+    let is_there = |name: &str| families.iter().any(|family| family.name == name);
+    properties.retain(|name, _| name.strip_prefix(COLUMNS).is_none_or(is_there));
 }
 
 /// What a load must keep to, so that its rows meet those that the table has.

@@ -92,8 +92,8 @@ pub fn splits_text(splits: &[Vec<u8>]) -> String {
     splits.iter().map(|split| format!("{}\n", escape(split))).collect()
 }
 
-/// Takes the points in any order, as HBase does, and passes over empty lines.
-fn read_splits(path: &Path) -> Result<Vec<Vec<u8>>> {
+/// Reads a splits file. It takes the points in any order, as HBase does, and passes over empty lines.
+pub fn read_splits(path: &Path) -> Result<Vec<Vec<u8>>> {
     let text = std::fs::read_to_string(path).map_err(hbulk_fs::Error::of("read", path))?;
     let mut splits = Vec::new();
     for (line, number) in text.trim_start_matches('\u{FEFF}').lines().zip(1..).filter(|(line, _)| !line.is_empty()) {
