@@ -5,24 +5,26 @@ import platform
 import signal
 import sys
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import PROJECT, disk, hbulk, peers, report
+from . import PROJECT, client, disk, gets, hbulk, peers, report
 from .data import Data
 from .lines import Line
-from .measure import BenchError, Case, Sample, cores
+from .measure import BenchError, Case, Sample, cores, tell
 
 DEFAULT_PEERS = ["duckdb", "disk", "extsort", "importtsv", "spark"]
-PEERS = [*DEFAULT_PEERS, "scale"]
+IMPORT_PEERS = [*DEFAULT_PEERS, "scale"]
+STORE_CASES = {"client": client.compare, "gets": gets.compare}
+PEERS = [*IMPORT_PEERS, *STORE_CASES]
 
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("benches/run", description="Times hbulk beside its peers, and prints Markdown.")
     parser.add_argument("--rows", type=int, default=2_000_000, help="rows of input (default: %(default)s)")
     parser.add_argument("--repeat", type=int, default=3, help="rounds to take medians of (default: %(default)s)")
-    parser.add_argument("peers", nargs="*", metavar="PEER", help=f"of {', '.join(PEERS)} (default: all but scale)")
+    parser.add_argument("peers", nargs="*", metavar="PEER", help=f"of {', '.join(PEERS)} (default: the first five)")
     args = parser.parse_args()
     if args.rows < 1 or args.repeat < 1:
         parser.error("--rows and --repeat must be at least 1")
@@ -55,25 +57,34 @@ def cases(chosen: Collection[str], binary: Path, data: Data, samples: report.Sam
     return found
 
 
-def compare(rows: int, repeat: int, chosen: Collection[str]) -> str:
-    binary = hbulk.binary()
+def compare_imports(chosen: Collection[str], binary: Path, data: Data, repeat: int, work: Path) -> str:
     samples: dict[Line, list[Sample]] = defaultdict(list)
+    every_case = cases(chosen, binary, data, samples)
+    for number in range(1, repeat + 1):
+        for case in every_case:
+            with TemporaryDirectory(dir=work) as folder:
+                for line, sample in case(Path(folder)).items():
+                    samples[line].append(sample)
+                    tell(sample, f"{line.value} (round {number} of {repeat})")
+    return report.of_imports(dict(samples))
+
+
+def compare(rows: int, repeat: int, chosen: Collection[str]) -> Iterator[str]:
+    """The parts of the report, each as soon as it is known."""
+    binary = hbulk.binary()
     # Under target/, because the system's temporary folder is often in memory, where a sync costs nothing.
     with TemporaryDirectory(prefix="bench-", dir=PROJECT / "target") as work:
         print(f"Preparing {rows:,} rows", file=sys.stderr)
         data = Data.generate(binary, rows, Path(work))
-        megabytes = data.csv.stat().st_size / 1e6
-        every_case = cases(chosen, binary, data, samples)
-        for number in range(1, repeat + 1):
-            for case in every_case:
-                with TemporaryDirectory(dir=work) as folder:
-                    for line, sample in case(Path(folder)).items():
-                        samples[line].append(sample)
-                        print(f"Round {number} of {repeat}: {sample.seconds:7.2f} s  {line.value}", file=sys.stderr)
-    return (
-        f"{rows:,} rows ({megabytes:,.0f} MB of CSV, {data.keys:,} keys) on {cores()} cores of {processor()}; "
-        f"rounds: {repeat}.\n\n{report.markdown(dict(samples))}"
-    )
+        yield (
+            f"{rows:,} rows ({data.csv.stat().st_size / 1e6:,.0f} MB of CSV, {data.keys:,} keys) "
+            f"on {cores()} cores of {processor()}; rounds: {repeat}.\n"
+        )
+        if any(peer in chosen for peer in IMPORT_PEERS):
+            yield compare_imports(chosen, binary, data, repeat, Path(work))
+        for name in filter(chosen.__contains__, STORE_CASES):
+            with TemporaryDirectory(dir=work) as folder:
+                yield STORE_CASES[name](binary, data, repeat, Path(folder))
 
 
 def processor() -> str:
@@ -86,7 +97,8 @@ def main() -> None:
     # As an exception, so that the server is stopped and the data deleted.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        print(compare(args.rows, args.repeat, args.peers or DEFAULT_PEERS), end="")
+        for part in compare(args.rows, args.repeat, args.peers or DEFAULT_PEERS):
+            print(part, flush=True)
     except BenchError as error:
         sys.exit(f"error: {error}")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from . import PROJECT
 from .data import ID, Data
 from .lines import Line
-from .measure import BenchError, Case, Sample, run, timed, warm
+from .measure import BenchError, Case, Sample, expect, run, timed, warm
 
 BOUNDED = ("--memory", "128MiB")
 SORT_BUDGETS = [(8192, Line.HBULK_SORT, Line.EXTSORT), (128, Line.BOUNDED_SORT, Line.BOUNDED_EXTSORT)]
@@ -16,33 +16,37 @@ SORT_BUDGETS = [(8192, Line.HBULK_SORT, Line.EXTSORT), (128, Line.BOUNDED_SORT, 
 
 def binary() -> Path:
     """The one that HBULK names, or else a fresh release build."""
-    if named := os.environ.get("HBULK"):
-        return Path(named).resolve()
-    build = ["cargo", "build", "--release", "--package", "hbulk", "--message-format", "json-render-diagnostics"]
-    built = subprocess.run(build, cwd=PROJECT, stdout=subprocess.PIPE, text=True, check=False)
+    return Path(named).resolve() if (named := os.environ.get("HBULK")) else build("hbulk")
+
+
+def build(package: str) -> Path:
+    """With hbulk beside it, so that their dependencies have the same features and are built once."""
+    packages = ["--package", "hbulk", "--package", package]
+    command = ["cargo", "build", "--release", *packages, "--message-format", "json-render-diagnostics"]
+    built = subprocess.run(command, cwd=PROJECT, stdout=subprocess.PIPE, text=True, check=False)
     if built.returncode != 0:
-        raise BenchError("hbulk did not build")
-    return next(Path(path) for line in built.stdout.splitlines() if (path := json.loads(line).get("executable")))
+        raise BenchError(f"{package} did not build")
+    programs = (Path(path) for line in built.stdout.splitlines() if (path := json.loads(line).get("executable")))
+    return next(program for program in programs if program.name == package)
+
+
+def import_command(hbulk: Path, source: Path, store: Path) -> list[object]:
+    return [hbulk, "import", source, "--table", "t", "--key", f"hash({ID}, 8) + {ID}", "--store", store, "--json"]
+
+
+def checked_import(hbulk: Path, source: Path, data: Data, store: Path, *flags: str) -> Sample:
+    """The whole process, through the synced commit into a new store."""
+    warm(source)
+    sample, summary = timed(*import_command(hbulk, source, store), *flags)
+    found = json.loads(summary) | {"count": int(run(hbulk, "count", "t", "--store", store))}
+    right = {"read": data.rows, "loaded": data.keys, "duplicates": data.rows - data.keys, "count": data.keys}
+    for name, count in (right | {"skipped": 0, "rejected": 0}).items():
+        expect(f"`{name}` of the import of {' '.join([source.name, *flags])}", found[name], count)
+    return sample.with_output(store)
 
 
 def importing(line: Line, hbulk: Path, source: Path, data: Data, *flags: str) -> Case:
-    """The whole process, through the synced commit into a new store."""
-
-    def case(folder: Path) -> dict[Line, Sample]:
-        store = folder / "store"
-        key = f"hash({ID}, 8) + {ID}"
-        warm(source)
-        sample, summary = timed(
-            hbulk, "import", source, "--table", "t", "--key", key, "--store", store, "--json", *flags
-        )
-        found = json.loads(summary) | {"count": int(run(hbulk, "count", "t", "--store", store))}
-        right = {"read": data.rows, "loaded": data.keys, "duplicates": data.rows - data.keys, "count": data.keys}
-        for name, count in (right | {"skipped": 0, "rejected": 0}).items():
-            if found[name] != count:
-                raise BenchError(f"{line.value}: `{name}` is {found[name]}, not {count}")
-        return {line: sample.with_output(store)}
-
-    return case
+    return lambda folder: {line: checked_import(hbulk, source, data, folder / "store", *flags)}
 
 
 def sorting(data: Data) -> Case:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
@@ -20,6 +21,8 @@ class Sample:
     seconds: float
     peak_bytes: int | None = None
     output_bytes: int | None = None
+    written_bytes: int = 0
+    """All that the process wrote to disks, also what it deleted again."""
 
     def with_output(self, folder: Path) -> "Sample":
         # Hadoop's local file system leaves a hidden checksum file beside each one.
@@ -54,7 +57,7 @@ def timed(*command: object, cwd: Path | None = None, env: Mapping[str, str] | No
         log.seek(0)
         if process.returncode != 0:
             raise BenchError(f"{' '.join(words)} ended with {process.returncode}:\n{log.read()[-3000:]}")
-        return Sample(seconds, peak_bytes=usage.ru_maxrss * 1024), out.read()
+        return Sample(seconds, peak_bytes=usage.ru_maxrss * 1024, written_bytes=usage.ru_oublock * 512), out.read()
 
 
 def warm(path: Path) -> None:
@@ -66,6 +69,15 @@ def warm(path: Path) -> None:
 
 def run(*command: object, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> str:
     return timed(*command, cwd=cwd, env=env)[1].strip()
+
+
+def expect(what: str, found: int, right: int) -> None:
+    if found != right:
+        raise BenchError(f"{what}: {found}, not {right}")
+
+
+def tell(sample: Sample, case: str) -> None:
+    print(f"{sample.seconds:7.2f} s  {case}", file=sys.stderr)
 
 
 def cores() -> int:

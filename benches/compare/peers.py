@@ -1,6 +1,8 @@
 """What a user would pick in place of hbulk, each tuned as an expert would tune it."""
 
 import importlib.util
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import PROJECT
@@ -11,7 +13,7 @@ from .measure import BenchError, Case, Sample, cores, run, timed, warm
 _HBASE = PROJECT / "interop/hbase/hbase"
 _SOURCES = PROJECT / "benches/peers"
 _HEAP = "8g"
-_REGIONS = 8
+REGIONS = 8
 
 
 def duckdb(line: Line, source: Path, data: Data) -> Case:
@@ -29,12 +31,29 @@ def duckdb(line: Line, source: Path, data: Data) -> Case:
     return case
 
 
+@contextmanager
+def server(folder: Path) -> Iterator[list[object]]:
+    """Runs HBase with an empty table `t`, and gives the start of a command that runs a Java class against it."""
+    hbase: list[object] = ["env", f"HBASE_HEAP={_HEAP}", _HBASE]
+    run(*hbase, "compile", folder, _SOURCES / "CreateTable.java", _SOURCES / "Client.java")
+    try:
+        run(*hbase, "start", folder)
+        run(*hbase, "run", folder, "CreateTable", "t", REGIONS)
+        yield [*hbase, "run", folder]
+    finally:
+        run(*hbase, "stop", folder)
+
+
+def mapreduce_options(settings: Mapping[str, object]) -> list[str]:
+    """For a job on all cores."""
+    tasks = {f"mapreduce.local.{stage}.tasks.maximum": cores() for stage in ("map", "reduce")}
+    return [f"-D{name}={value}" for name, value in {**tasks, **settings}.items()]
+
+
 def importtsv(data: Data) -> Case:
     """The server runs only meanwhile, so that it takes nothing from the other cases."""
     tsv = data.write_keyed_tsv()
     settings = {
-        "mapreduce.local.map.tasks.maximum": cores(),
-        "mapreduce.local.reduce.tasks.maximum": cores(),
         "mapreduce.task.io.sort.mb": 1024,
         "mapreduce.input.fileinputformat.split.minsize": 170_000_000,
         "importtsv.columns": ",".join(["HBASE_ROW_KEY", *(f"d:{column}" for column in data.columns())]),
@@ -43,17 +62,11 @@ def importtsv(data: Data) -> Case:
     }
 
     def case(folder: Path) -> dict[Line, Sample]:
-        server, out, heap = folder / "hbase", folder / "hfiles", {"HBASE_HEAP": _HEAP}
-        options = [f"-D{name}={value}" for name, value in (settings | {"importtsv.bulk.output": out}).items()]
-        run(_HBASE, "compile", server, _SOURCES / "CreateTable.java")
-        try:
-            run(_HBASE, "start", server, env=heap)
-            run(_HBASE, "run", server, "CreateTable", "t", _REGIONS)
-            tool = "org.apache.hadoop.hbase.mapreduce.ImportTsv"
+        out = folder / "hfiles"
+        options = mapreduce_options(settings | {"importtsv.bulk.output": out})
+        with server(folder / "hbase") as hbase:
             warm(tsv)
-            sample, _ = timed(_HBASE, "run", server, tool, *options, "t", tsv, cwd=folder, env=heap)
-        finally:
-            run(_HBASE, "stop", server)
+            sample, _ = timed(*hbase, "org.apache.hadoop.hbase.mapreduce.ImportTsv", *options, "t", tsv, cwd=folder)
         return {Line.IMPORTTSV: sample.with_output(out)}
 
     return case
@@ -69,7 +82,7 @@ def spark(data: Data) -> Case:
         "--driver-class-path",
         _hbase_jars_for_spark(),
     ]
-    for setting in ("ui.enabled=false", f"sql.shuffle.partitions={_REGIONS}", "sql.adaptive.enabled=false"):
+    for setting in ("ui.enabled=false", f"sql.shuffle.partitions={REGIONS}", "sql.adaptive.enabled=false"):
         options += ["--conf", f"spark.{setting}"]
     environment = {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}
 

@@ -1,7 +1,7 @@
 """The results as Markdown."""
 
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
 
 from .lines import Line
@@ -12,8 +12,10 @@ Samples = Mapping[Line, Sequence[Sample]]
 _MIB = 1 << 20
 _HOLDS = {"at least": operator.ge, "over": operator.gt, "at most": operator.le, "under": operator.lt}
 
-# What is compared, the slower line and the faster one, and the target for the ratio of their times.
-_SPEED_TARGETS = [
+Target = tuple[str, Line, Line, str, float]
+"""What is compared, the slower line and the faster one, and the target for the ratio of their times, if it has one."""
+
+_SPEED_TARGETS: list[Target] = [
     ("Times as fast as DuckDB, from CSV", Line.DUCKDB_CSV, Line.HBULK_CSV, "at least", 2),
     ("Times as fast as DuckDB, from Parquet", Line.DUCKDB_PARQUET, Line.HBULK_PARQUET, "at least", 1.5),
     ("Times as fast as ImportTsv", Line.IMPORTTSV, Line.HBULK_CSV, "at least", 20),
@@ -28,31 +30,42 @@ _BOUNDED_LINES = (Line.BOUNDED_CSV, Line.BOUNDED_PARQUET, Line.BOUNDED_SCALED)
 _PEAK_TARGET_MIB = 160
 
 
-def markdown(samples: Samples) -> str:
-    times = _table(["Case", "Median, s", "Range, s", "Peak memory, MiB", "Output, MB"], _time_rows(samples))
-    return f"{times}\n{_table(['hbulk', 'Measured', 'Target', 'Met'], _ratio_rows(samples))}"
+def of_imports(samples: Samples) -> str:
+    return f"{times(samples)}\n{targets(_ratio_rows(samples))}"
+
+
+def times(samples: Samples) -> str:
+    return table(["Case", "Median, s", "Range, s", "Peak memory, MiB", "Output, MB"], _time_rows(samples))
+
+
+def targets(rows: Iterable[list[str]]) -> str:
+    return table(["hbulk", "Measured", "Target", "Met"], rows)
+
+
+def ratios(seconds: Mapping[Line, float], wanted: Iterable[Target]) -> Iterator[list[str]]:
+    for name, slower, faster, relation, target in wanted:
+        if slower in seconds:
+            yield judged(name, seconds[slower] / seconds[faster], relation, target)
 
 
 def _time_rows(samples: Samples) -> Iterator[list[str]]:
     for line in filter(samples.__contains__, Line):
         seconds = [sample.seconds for sample in samples[line]]
-        peak, output = _peak(samples[line]), samples[line][-1].output_bytes
+        memory, output = peak(samples[line]), samples[line][-1].output_bytes
         yield [
             line.value,
-            f"{median(seconds):.2f}",
+            f"{median(seconds):.{2 if median(seconds) >= 0.1 else 3}f}",
             f"{min(seconds):.2f} to {max(seconds):.2f}",
-            f"{peak:.0f}" if peak else "",
+            f"{memory:.0f}" if memory else "",
             f"{output / 1e6:.0f}" if output else "",
         ]
 
 
 def _ratio_rows(samples: Samples) -> Iterator[list[str]]:
     seconds = {line: median(sample.seconds for sample in runs) for line, runs in samples.items()}
-    for name, slower, faster, relation, target in _SPEED_TARGETS:
-        if slower in seconds:
-            yield _judged(name, seconds[slower] / seconds[faster], relation, target)
-    peak = max(_peak(samples.get(line, [])) for line in _BOUNDED_LINES)
-    yield _judged("In 128 MiB, peak memory in MiB", peak, "under", _PEAK_TARGET_MIB)
+    yield from ratios(seconds, _SPEED_TARGETS)
+    memory = max(peak(samples.get(line, [])) for line in _BOUNDED_LINES)
+    yield judged("In 128 MiB, peak memory in MiB", memory, "under", _PEAK_TARGET_MIB)
 
     if floors := [seconds[line] for line in (Line.DISK_BUFFERED, Line.DISK_DIRECT) if line in seconds]:
         yield ["Time from CSV over the disk's floor", f"{seconds[Line.HBULK_CSV] / min(floors):.2f}", "", ""]
@@ -62,14 +75,16 @@ def _ratio_rows(samples: Samples) -> Iterator[list[str]]:
             yield ["Size over that of HBase's own files (Spark's)", f"{ours / theirs:.2f}", "", ""]
 
 
-def _peak(runs: Sequence[Sample]) -> float:
+def peak(runs: Sequence[Sample]) -> float:
     """The highest of any run, in MiB."""
     return max((sample.peak_bytes or 0 for sample in runs), default=0) / _MIB
 
 
-def _judged(name: str, measured: float, relation: str, target: float) -> list[str]:
+def judged(name: str, measured: float, relation: str, target: float) -> list[str]:
+    if not relation:
+        return [name, f"{measured:.2f}", "", ""]
     return [name, f"{measured:.2f}", f"{relation} {target}", "yes" if _HOLDS[relation](measured, target) else "**no**"]
 
 
-def _table(head: list[str], rows: Iterator[list[str]]) -> str:
+def table(head: list[str], rows: Iterable[list[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [head, ["---"] * len(head), *rows])

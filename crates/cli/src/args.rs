@@ -3,11 +3,12 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgGroup, Args, Parser, Subcommand};
 use hbulk_pipeline::Generate;
 
 use crate::output::Format;
 use crate::settings::{BuildGroup, CellGroup, ColumnGroup, InputGroup, RegionGroup, ResourceGroup, TableGroup};
+use crate::shell::ShellArgs;
 use crate::values::Key;
 
 /// Turns CSV and Parquet into HBase store files, and loads them atomically
@@ -23,7 +24,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Read, sort and write the input, and commit it to a table in one step
+    /// Read and sort the input, and load it into a table: in one step, or as buffered puts
     Import(ImportArgs),
     /// Print the split points of a table's regions
     Plan(PlanArgs),
@@ -31,13 +32,15 @@ pub enum Command {
     Build(BuildArgs),
     /// Verify anyone's HFiles, and commit a copy of them to a table in one step
     Load(LoadArgs),
-    /// Print one row
+    /// Print rows by their keys
     Get(GetArgs),
     /// Print rows in key order
     Scan(ScanArgs),
     /// Print the number of rows
     Count(Selection),
-    /// Check every block of every file of a table, or of the whole store
+    /// Run HBase's shell commands, typed or from a script
+    Shell(ShellArgs),
+    /// Check the manifest, the logs, and every block of every file of a table or of the whole store
     Verify(VerifyArgs),
     /// Check an HFile, and describe it or print its cells
     Inspect(InspectArgs),
@@ -114,15 +117,27 @@ pub struct LoadArgs {
 }
 
 #[derive(Args)]
+#[command(group(ArgGroup::new("keys").required(true)))]
+#[command(
+    override_usage = "hbulk get [OPTIONS] <TABLE> <COLUMN=VALUE...|--row KEY...|--values-from FILE|--rows-from FILE>"
+)]
 pub struct GetArgs {
     /// The table, or a pipeline file that names it
     pub table: String,
-    /// The value of each column of the key, as COLUMN=VALUE
-    #[arg(value_name = "COLUMN=VALUE", value_parser = column_value, required_unless_present = "row")]
+    /// The value of each column of the key, as COLUMN=VALUE. A column that comes again starts the next key
+    #[arg(value_name = "COLUMN=VALUE", value_parser = column_value, group = "keys")]
     pub values: Vec<(String, String)>,
-    /// The row key itself, in which \xNN is any byte
-    #[arg(long, value_name = "KEY", conflicts_with = "values", allow_hyphen_values = true)]
-    pub row: Option<Key>,
+    /// The row key itself, in which \xNN is any byte. Repeat it for several rows
+    #[arg(long = "row", value_name = "KEY", group = "keys", allow_hyphen_values = true)]
+    pub rows: Vec<Key>,
+    /// A CSV file with a header and the key's columns, or - for standard input
+    #[arg(long, value_name = "FILE", group = "keys")]
+    pub values_from: Option<PathBuf>,
+    /// A file with a row key on each line, or - for standard input
+    #[arg(long, value_name = "FILE", group = "keys")]
+    pub rows_from: Option<PathBuf>,
+    #[command(flatten)]
+    pub cells: CellFilter,
     #[command(flatten)]
     pub view: View,
 }
@@ -158,9 +173,25 @@ pub struct Selection {
     /// Only the keys that start with this
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     pub prefix: Option<Key>,
+    #[command(flatten)]
+    pub cells: CellFilter,
 }
 
-/// Which cells of a row, and how they are printed.
+/// Which cells. A row that has none of them is left out.
+#[derive(Args)]
+pub struct CellFilter {
+    /// Only this FAMILY, FAMILY:QUALIFIER or imported column, and the rows that have it. Repeat it for several
+    #[arg(long = "column", value_name = "COLUMN")]
+    pub columns: Vec<String>,
+    /// Only cells with a timestamp from this time on: epoch milliseconds, 2026-01-31 or 2026-01-31T08:00+01:00
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub since: Option<i64>,
+    /// Only cells with a timestamp before this time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub until: Option<i64>,
+}
+
+/// Which versions of a cell, and how they are printed.
 #[derive(Args)]
 pub struct View {
     /// How to print
@@ -206,6 +237,10 @@ pub struct GenArgs {
     /// The share of records that repeat an earlier call_id
     #[arg(long, value_name = "SHARE", default_value_t = Generate::default().duplicates)]
     pub duplicates: f64,
+}
+
+fn time(text: &str) -> Result<i64, &'static str> {
+    hbulk_keys::parse_time(text).ok_or("write epoch milliseconds, 2026-01-31 or 2026-01-31T08:00:00+01:00")
 }
 
 fn column_value(text: &str) -> Result<(String, String), &'static str> {

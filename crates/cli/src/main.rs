@@ -9,8 +9,8 @@ mod pipeline_file;
 mod progress;
 mod read;
 mod report;
-mod selection;
 mod settings;
+mod shell;
 mod values;
 mod verify;
 
@@ -37,6 +37,7 @@ fn run(Cli { command, store }: Cli, flags: &ArgMatches) -> Result<()> {
         Command::Get(args) => read::get(&args, store),
         Command::Scan(args) => read::scan(&args, store),
         Command::Count(args) => read::count(&args, store),
+        Command::Shell(args) => shell::run(args, store),
         Command::Verify(args) => verify::run(&args, store),
         Command::Inspect(args) => inspect::run(&args),
         Command::Gen(args) => jobs::generate(&args),

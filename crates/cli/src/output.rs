@@ -44,7 +44,7 @@ impl Printer {
             Self::Table { with_history } => write_table(row, *with_history, out),
             Self::Jsonl => write_json(row, out),
             Self::Csv(csv) => csv.row(row, out),
-            Self::Cells => row.cells().for_each(|cell| write_cell(&cell, out)),
+            Self::Cells => write_cells(row, out),
         }
     }
 }
@@ -60,6 +60,46 @@ pub fn write_cell(cell: &Cell<'_>, out: &mut Vec<u8>) {
     }
     escape_into(cell.value, out);
     out.push(b'\n');
+}
+
+/// As [`write_cell`] for each, but what a cell has in common with the one before is copied from that one's line.
+fn write_cells(row: &Row, out: &mut Vec<u8>) {
+    let mut cells = row.cells().peekable();
+    while let Some(first) = cells.next() {
+        let start = out.len();
+        write_cell(&first, out);
+        let mut tabs = (start..).zip(&out[start..]).filter(|(_, byte)| **byte == b'\t').map(|(at, _)| at);
+        let [key_end, column_end, _, kind_end] = std::array::from_fn(|_| tabs.next().unwrap_or(start));
+        let family_end = out[key_end..].iter().position(|&byte| byte == b':').map_or(key_end, |at| key_end + at);
+        let is_alike = |cell: &Cell<'_>| {
+            (cell.timestamp, cell.kind) == (first.timestamp, first.kind) && same_bytes(cell.family, first.family)
+        };
+        while let Some(cell) = cells.next_if(is_alike) {
+            out.extend_from_within(start..=family_end);
+            escape_into(cell.qualifier, out);
+            out.extend_from_within(column_end..=kind_end);
+            escape_into(cell.value, out);
+            out.push(b'\n');
+        }
+    }
+}
+
+#[inline]
+pub fn is_in_column(cell: &Cell<'_>, (family, qualifier): &ColumnName) -> bool {
+    same_bytes(cell.qualifier, qualifier) && same_bytes(cell.family, family)
+}
+
+/// Most families have one letter, for which a call to compare memory is slow.
+#[inline]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    if let ([a], [b]) = (a, b) { a == b } else { a == b }
+}
+
+/// Counts many bytes at once.
+#[inline]
+fn count_bytes(bytes: &[u8], test: impl Fn(u8) -> bool) -> usize {
+    let in_chunk = |chunk: &[u8]| chunk.iter().fold(0_u8, |count, &byte| count + u8::from(test(byte)));
+    bytes.chunks(224).map(|chunk| usize::from(in_chunk(chunk))).sum()
 }
 
 fn write_table(row: &Row, with_history: bool, out: &mut Vec<u8>) {
@@ -92,13 +132,33 @@ fn write_readable(bytes: &[u8], out: &mut Vec<u8>) {
     }
 }
 
+/// Few rows need escapes, and one look at a whole line is much faster than one at each of its strings.
 fn write_json(row: &Row, out: &mut Vec<u8>) {
+    let start = out.len();
+    write_json_with(row, out, |bytes, out| out.extend_from_slice(bytes));
+    let (line, own_quotes) = (&out[start..out.len() - 1], 6 + 4 * row.cells().len());
+    if count_bytes(line, |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\')) != own_quotes
+        || simdutf8::basic::from_utf8(line).is_err()
+    {
+        out.truncate(start);
+        write_json_with(row, out, write_json_text);
+    }
+}
+
+#[inline]
+fn write_json_with(row: &Row, out: &mut Vec<u8>, write_json_text: impl Fn(&[u8], &mut Vec<u8>)) {
     out.extend_from_slice(br#"{"key": ""#);
     write_json_text(row.key(), out);
     out.extend_from_slice(br#"", "cells": {"#);
     for (at, cell) in row.cells().enumerate() {
-        out.extend_from_slice(if at == 0 { br#"""# } else { br#", ""# });
-        write_json_text(cell.family, out);
+        if at > 0 {
+            out.extend_from_slice(b", ");
+        }
+        out.push(b'"');
+        match *cell.family {
+            [letter @ b'a'..=b'z'] => out.push(letter),
+            _ => write_json_text(cell.family, out),
+        }
         out.push(b':');
         write_json_text(cell.qualifier, out);
         out.extend_from_slice(br#"": ""#);
@@ -124,14 +184,19 @@ fn write_json_text(bytes: &[u8], out: &mut Vec<u8>) {
 
 /// Writes null as an empty field and an empty value as `""`, as an import reads them.
 pub struct CsvPrinter {
-    /// In the order of a row's cells.
     columns: Vec<ColumnName>,
+    /// Whether they are in the order of a row's cells.
+    is_sorted: bool,
     rules: csv_core::Writer,
 }
 
 impl CsvPrinter {
     pub fn new(columns: Vec<ColumnName>) -> Box<Self> {
-        Box::new(Self { columns, rules: csv_core::Writer::new() })
+        Box::new(Self { is_sorted: columns.is_sorted(), columns, rules: csv_core::Writer::new() })
+    }
+
+    pub fn has_no_columns(&self) -> bool {
+        self.columns.is_empty()
     }
 
     fn header(&self, out: &mut Vec<u8>) {
@@ -143,13 +208,29 @@ impl CsvPrinter {
         out.push(b'\n');
     }
 
+    /// As with JSON, a row is first written as if it needed no quotes.
     fn row(&self, row: &Row, out: &mut Vec<u8>) {
-        self.field(row.key(), out);
+        let start = out.len();
+        self.row_with(row, out, |value, out| out.extend_from_slice(if value.is_empty() { br#""""# } else { value }));
+        let is_special = |byte| (byte == b',') | (byte == b'"') | (byte == b'\r') | (byte == b'\n');
+        if count_bytes(&out[start..], is_special) != self.columns.len() + 1 {
+            out.truncate(start);
+            self.row_with(row, out, |value, out| self.field(value, out));
+        }
+    }
+
+    #[inline]
+    fn row_with(&self, row: &Row, out: &mut Vec<u8>, write_field: impl Fn(&[u8], &mut Vec<u8>)) {
+        write_field(row.key(), out);
         let mut cells = row.cells().peekable();
-        for (family, qualifier) in &self.columns {
+        for column in &self.columns {
             out.push(b',');
-            if let Some(cell) = cells.next_if(|cell| cell.qualifier == qualifier && cell.family == family) {
-                self.field(cell.value, out);
+            let cell = match self.is_sorted {
+                true => cells.next_if(|cell| is_in_column(cell, column)),
+                false => row.cells().find(|cell| is_in_column(cell, column)),
+            };
+            if let Some(cell) = cell {
+                write_field(cell.value, out);
             }
         }
         out.push(b'\n');

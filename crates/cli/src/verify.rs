@@ -18,7 +18,7 @@ pub fn run(args: &VerifyArgs, store: Option<PathBuf>) -> Result<()> {
     };
     let report = open_snapshot(&store)?.verify(table.as_ref())?;
     for stray in &report.strays {
-        tell(format_args!("note: a load that died left {}; the next load removes it", stray.display()));
+        tell(format_args!("note: a job that died left {}; the next load or flush removes it", stray.display()));
     }
     if !report.problems.is_empty() {
         report.problems.iter().for_each(tell);
@@ -27,5 +27,9 @@ pub fn run(args: &VerifyArgs, store: Option<PathBuf>) -> Result<()> {
     }
     let (tables, files) = (counted(report.tables as u64, "table"), counted(report.files as u64, "file"));
     let (cells, size) = (counted(report.cells, "cell"), BinaryBytes(report.bytes));
-    Ok(writeln!(io::stdout(), "Verified {tables}: {cells} in {files} of {size}, and no damage")?)
+    let logs = match report.logs {
+        0 => String::new(),
+        logs => format!(", {} of writes in {}", BinaryBytes(report.log_bytes), counted(logs as u64, "log")),
+    };
+    Ok(writeln!(io::stdout(), "Verified {tables}: {cells} in {files} of {size}{logs}, and no damage")?)
 }

@@ -27,6 +27,10 @@ pub struct Report {
     pub bytes: u64,
     /// Their cells, markers and hidden versions included.
     pub cells: u64,
+    /// The number of logs, which hold the writes that are not yet in files, of whichever table.
+    pub logs: usize,
+    /// The bytes that were written to them.
+    pub log_bytes: u64,
     /// The first fault of each file that has one. All is well if there are none.
     pub problems: Vec<Error>,
     /// What dead jobs left behind. It does no harm, and the next load or upkeep removes it.
@@ -63,6 +67,8 @@ impl Snapshot {
             files: files.len(),
             bytes: files.values().map(|file| file.facts.size).sum(),
             cells: files.values().map(|file| file.facts.cells).sum(),
+            logs: self.view.logs.len(),
+            log_bytes: self.view.logs.iter().map(|log| log.end).sum(),
             problems,
             strays: strays::find(dir)?,
         })

@@ -91,8 +91,6 @@ pub enum LookupError {
     Repeated { column: String },
     #[error("these values do not make a prefix of the key `{recipe}`; give `{missing}` too")]
     NotAPrefix { recipe: String, missing: String },
-    #[error("no separator ends `{column}` in the key `{recipe}`, so it makes no prefix; give every key column")]
-    NoSeparator { column: String, recipe: String },
     #[error("these values leave over {MAX_BUCKETS} buckets of the key `{recipe}` to scan; give more key columns")]
     TooManyBuckets { recipe: String },
     #[error("no row can have this {}: {cause}", .column.as_ref().map_or("key".into(), |name| format!("`{name}`")))]

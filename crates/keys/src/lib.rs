@@ -27,6 +27,7 @@ pub use name::{fold_name, same_name};
 pub use recipe::Recipe;
 pub use recipe_splits::even_splits_for;
 pub use splits::{Algorithm, even_splits};
+pub use time::parse_time;
 
 /// The longest row key that HBase takes, in bytes.
 pub const MAX_KEY_LEN: usize = i16::MAX as usize;

@@ -17,6 +17,11 @@ pub(crate) struct Instant {
     pub(crate) rounded: bool,
 }
 
+/// The first epoch millisecond that is not before a time, which is spelt as for `reverse_time`.
+pub fn parse_time(text: &str) -> Option<i64> {
+    parse_instant(text.as_bytes()).ok().map(|instant| instant.epoch_millis + i64::from(instant.rounded))
+}
+
 pub(crate) fn parse_instant(text: &[u8]) -> Result<Instant, KeyCause> {
     if let Some(instant) = Cursor(text).instant() {
         return Ok(instant);

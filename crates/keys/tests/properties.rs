@@ -83,13 +83,16 @@ fn a_lookup_finds_exactly_the_rows_with_its_values() {
             let lookup = recipe.lookup(&values);
             assert!(lookup.is_ok() || given.len() < wanted.len(), "{case}: {values:?}");
             let Ok(lookup) = lookup else { continue };
-            if let Lookup::Prefixes(prefixes) = &lookup {
-                assert!(prefixes.is_sorted_by(|a, b| a < b && !b.starts_with(a)), "{case}: {values:?}");
+            if let Lookup::Prefixes { prefixes, .. } = &lookup {
+                assert!(prefixes.is_sorted_by(|a, b| a < b && a.len() == b.len()), "{case}: {values:?}");
             }
             for (record, key) in rows {
                 let found = match &lookup {
                     Lookup::Key(exact) => key == exact,
-                    Lookup::Prefixes(prefixes) => prefixes.iter().any(|prefix| key.starts_with(prefix)),
+                    Lookup::Prefixes { prefixes, key_len } => {
+                        prefixes.iter().any(|prefix| key.starts_with(prefix))
+                            && key_len.is_none_or(|len| key.len() == len)
+                    }
                 };
                 let matches = given.iter().all(|&column| record[column] == wanted[column]);
                 assert_eq!(found, matches, "{case}: {values:?} and {record:?}");

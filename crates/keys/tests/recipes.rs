@@ -199,7 +199,16 @@ fn spelling_does_not_matter() {
 
 #[test]
 fn lookups() {
-    let prefixes = |list: &[&str]| Ok(Lookup::Prefixes(list.iter().map(|prefix| prefix.as_bytes().to_vec()).collect()));
+    let of_length = |list: &[&str], key_len| {
+        Ok(Lookup::Prefixes { prefixes: list.iter().map(|prefix| prefix.as_bytes().to_vec()).collect(), key_len })
+    };
+    let prefixes = |list: &[&str]| of_length(list, None);
+    assert_eq!(recipe("u + reverse_time(at)").lookup(&[("u", "42")]), of_length(&["42"], Some(21)));
+    assert_eq!(recipe("pad(u, 1) + '-' + salt(2, id) + id").lookup(&[("u", "7")]), prefixes(&["7-0", "7-1"]));
+    assert_eq!(
+        recipe("phoenix_salt(2) + pad(u, 1) + salt(65536, id) + id").lookup(&[("u", "7")]),
+        prefixes(&["\x007", "\x017"])
+    );
     assert_eq!(recipe("hash(id, 8) + id").lookup(&[("ID", "7")]), Ok(Lookup::Key(b"8f14e45f7".to_vec())));
     assert_eq!(recipe("salt(16, u) + u + '|' + reverse_time(at)").lookup(&[("u", "7")]), prefixes(&["f7|"]));
     assert_eq!(recipe("salt(3, id) + u + '|' + id").lookup(&[("u", "7")]), prefixes(&["07|", "17|", "27|"]));
@@ -210,7 +219,6 @@ fn lookups() {
         ("a + '|' + b", &[("a", "1"), ("A", "2")], "given twice"),
         ("a + '|' + b", &[("b", "1")], "give `a` too"),
         ("hash(b, 8) + a + '|' + b", &[("a", "1")], "give `b` too"),
-        ("a + long(b)", &[("a", "1")], "no separator ends `a`"),
         ("salt(999, b) + salt(999, b) + a + '|' + b", &[("a", "1")], "buckets"),
         ("pad(a, 4) + b", &[("a", "x")], "no row can have this `a`"),
     ] {

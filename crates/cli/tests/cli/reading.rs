@@ -3,6 +3,8 @@
 use std::io::Read;
 use std::process::Stdio;
 
+use serde_json::{Value, json};
+
 use crate::{Folder, KEY};
 
 fn keys(folder: &Folder, selection: &str) -> String {
@@ -56,10 +58,28 @@ fn each_format_keeps_awkward_text_as_text() {
     let get = |format: &str| folder.run(&format!("get t id=é --format {format}"));
     assert_eq!(get("table"), "é\n  d:a   say \"hi\",\\x0A\\x1B[0m\\x5C\n  d:b   \n  d:id  é\n");
     assert_eq!(get("cells").lines().next().unwrap(), "\\xC3\\xA9\td:a\t7\tPut\tsay \"hi\",\\x0A\\x1B[0m\\x5C");
-    let expected = serde_json::json!({"key": "é", "cells": {"d:a": "say \"hi\",\n\x1B[0m\\", "d:b": "", "d:id": "é"}});
-    assert_eq!(serde_json::from_str::<serde_json::Value>(&get("jsonl")).unwrap(), expected);
+    let expected = json!({"key": "é", "cells": {"d:a": "say \"hi\",\n\x1B[0m\\", "d:b": "", "d:id": "é"}});
+    assert_eq!(serde_json::from_str::<Value>(&get("jsonl")).unwrap(), expected);
     let csv = "key,d:a,d:b,d:c,d:id\nz,,,x,z\né,\"say \"\"hi\"\",\n\x1B[0m\\\",\"\",,é\n";
     assert_eq!(folder.run("scan t --format csv"), csv);
+}
+
+#[test]
+fn json_and_csv_give_back_any_text() {
+    let (folder, mut rng) = (Folder::new(), fastrand::Rng::with_seed(3));
+    let letters = ['a', 'b', 'c', 'é', '"', ',', '\\', '\n', '\r', '\t', '\x7F', ' '];
+    let mut text = || (0..rng.usize(1..4)).map(|_| letters[rng.usize(..letters.len())]).collect::<String>();
+    let records: Vec<_> = (0..500).map(|id| [format!("{id:03}"), text(), text()]).collect();
+    let mut input = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(b"id,a,b\n".to_vec());
+    records.iter().for_each(|record| input.write_record(record).unwrap());
+    folder.import(&String::from_utf8(input.into_inner().unwrap()).unwrap(), "--key id");
+
+    let json = folder.run("scan t --format jsonl");
+    let expected = records.iter().map(|[id, a, b]| json!({"key": id, "cells": {"d:a": a, "d:b": b, "d:id": id}}));
+    assert!(json.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).eq(expected));
+    let csv = folder.run("scan t --format csv --column a --column b");
+    let found: Vec<[String; 3]> = csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect();
+    assert_eq!(found, records);
 }
 
 #[test]

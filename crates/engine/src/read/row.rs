@@ -20,7 +20,9 @@ pub struct Row {
 #[derive(Clone)]
 struct Slot {
     family: Range<usize>,
-    qualifier: Range<usize>,
+    /// Not a range: copying one that was just written, in a single move, stalls the processor.
+    qualifier_start: usize,
+    qualifier_len: usize,
     value: Range<usize>,
     timestamp: i64,
     kind: CellKind,
@@ -39,7 +41,7 @@ impl Row {
         self.slots.iter().map(|slot| Cell {
             row: &self.key,
             family: &self.bytes[slot.family.clone()],
-            qualifier: &self.bytes[slot.qualifier.clone()],
+            qualifier: &self.bytes[slot.qualifier_start..][..slot.qualifier_len],
             timestamp: slot.timestamp,
             kind: slot.kind,
             value: &self.bytes[slot.value.clone()],
@@ -90,8 +92,9 @@ impl Row {
 
     #[inline]
     pub(super) fn push(&mut self, &Cell { timestamp, kind, value, .. }: &Cell<'_>) {
-        let (family, qualifier, value) = (self.family.clone(), self.qualifier.clone(), self.keep(value));
-        self.slots.push(Slot { family, qualifier, value, timestamp, kind });
+        let (value, family) = (self.keep(value), self.family.clone());
+        let (qualifier_start, qualifier_len) = (self.qualifier.start, self.qualifier.end - self.qualifier.start);
+        self.slots.push(Slot { family, qualifier_start, qualifier_len, value, timestamp, kind });
     }
 
     #[inline]

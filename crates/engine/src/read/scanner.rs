@@ -47,6 +47,11 @@ impl Scanner {
         }
     }
 
+    /// The row that [`Self::next_row`] has just given, for a caller that compares the rows of several scans.
+    pub fn row(&self) -> &Row {
+        &self.row
+    }
+
     pub(crate) fn count_rows(mut self) -> Result<u64> {
         let mut rows = 0;
         while self.advance(Need::FirstCell)? {
