@@ -12,7 +12,7 @@ use crate::{FamilyDescriptor, KeepDeleted, Result};
 pub(crate) enum Purpose {
     /// Markers hide cells, and are not shown.
     Read,
-    /// Markers are shown, and hide nothing.
+    /// Markers are shown, and hide nothing. Expired cells are shown too.
     Raw,
     /// Markers hide cells and are kept, unless they are older than `purge_below`. In a family that keeps deleted
     /// cells, they go only if they are also older than `earliest_put`.
@@ -46,12 +46,13 @@ impl Rules {
                 None => return None,
                 Some(_) => wanted.map(|wanted| wanted.qualifier.clone()).collect::<Option<Vec<_>>>(),
             };
-            let mut rules = Self { qualifiers, ..Self::new(family, Purpose::Read, options.time_range.clone(), now) };
-            rules.qualifiers.iter_mut().for_each(|qualifiers| qualifiers.sort());
-            (rules.purpose, rules.max_versions) = match options.raw {
+            let (purpose, max_versions) = match options.raw {
                 true => (Purpose::Raw, options.versions),
                 false => (Purpose::Read, options.versions.min(family.versions)),
             };
+            let mut rules =
+                Self { qualifiers, max_versions, ..Self::new(family, purpose, options.time_range.clone(), now) };
+            rules.qualifiers.iter_mut().for_each(|qualifiers| qualifiers.sort());
             if options.cache_blocks && family.block_cache {
                 rules.caching = if family.in_memory { Caching::InMemory } else { Caching::Normal };
             }
@@ -63,7 +64,7 @@ impl Rules {
     }
 
     pub fn new(family: &FamilyDescriptor, purpose: Purpose, time_range: Range<i64>, now: i64) -> Self {
-        let oldest_unexpired = family.oldest_unexpired(now);
+        let oldest_unexpired = if purpose == Purpose::Raw { i64::MIN } else { family.oldest_unexpired(now) };
         Self {
             family: family.name.clone(),
             purpose,
