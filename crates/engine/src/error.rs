@@ -137,6 +137,14 @@ impl Error {
         matches!(self, Self::CommitUncertain { .. } | Self::Log { uncertain: true, .. })
     }
 
+    /// For a commit that changes nothing that a read shows, so that it does not matter whether it is in.
+    pub(crate) fn harmless(self) -> Self {
+        match self {
+            Self::CommitUncertain { cause, .. } => cause.into(),
+            other => other,
+        }
+    }
+
     pub(crate) fn damaged(path: &Path, problem: impl Into<String>) -> Self {
         Self::Damaged { path: path.to_owned(), problem: problem.into() }
     }

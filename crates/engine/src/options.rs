@@ -37,6 +37,15 @@ impl StoreOptions {
         }
         now.max(floor)
     }
+
+    /// The time for a write. Where `floor` is far ahead of the clock it must move on, or all writes would tie.
+    pub(crate) fn stamp_from(&self, floor: i64) -> i64 {
+        self.time_from(floor).saturating_add(self.is_far_ahead(floor).into())
+    }
+
+    pub(crate) fn is_far_ahead(&self, time: i64) -> bool {
+        time.saturating_sub((self.clock)()) > LONGEST_WAIT_MS
+    }
 }
 
 /// The system's time in milliseconds since 1970.

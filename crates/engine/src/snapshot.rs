@@ -57,7 +57,10 @@ impl Store {
         let Opened { pin, state, logs } = loop {
             let opened = newest.open(dir, commit, known_state.as_ref());
             // If another commit came meanwhile, the lock may be too late, and whatever was missing is no damage.
-            let first_seen = std::mem::replace(&mut commit, manifest::newest_commit(dir)?);
+            let first_seen = commit;
+            if !newest.is_locked {
+                commit = manifest::newest_commit(dir)?;
+            }
             if commit == first_seen
                 && let Some(opened) = opened?
             {

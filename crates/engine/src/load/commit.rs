@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Load;
 use crate::commit::{Draft, Exclusive};
 use crate::descriptor::check_splits;
-use crate::manifest::{Change, Hold, Status, TableState};
+use crate::manifest::{Change, Hold, TableState};
 use crate::{Error, LoadId, NewFile, Result, TableDescriptor};
 
 /// All that a load adds to its table.
@@ -38,10 +38,7 @@ impl Load {
         let id = LoadId(exclusive.snapshot()?.state().commit.next().0);
         let committed = exclusive.commit(&self.staging, |draft| {
             let table = self.describe_in(draft, descriptor, splits);
-            if let (timestamp, Some(())) = (self.timestamp.0, self.timestamp.1.get()) {
-                let clock = table.status.clock.max(timestamp.saturating_add(1));
-                draft.change(&self.name, Change::Status(Status { clock, ..table.status }));
-            }
+            self.move_clock_on(draft, &table);
             let hold = (!files.is_empty()).then(|| Hold { sequence: self.sequence, time: self.store.now() });
             draft.add_files(&table, files)?;
             draft.record_load(&self.name, record, hold)
@@ -58,14 +55,13 @@ impl Load {
     /// delivers its rows as puts. The arguments are those of a [`Commit`].
     pub fn describe(&mut self, descriptor: TableDescriptor, splits: Vec<Vec<u8>>) -> Result<()> {
         self.check_descriptor(&descriptor)?;
-        let mut exclusive = self.recheck(&splits)?;
-        exclusive.edit(|draft| {
-            self.describe_in(draft, descriptor, splits);
+        let mut described = None;
+        self.recheck(&splits)?.edit(|draft| {
+            let table = Arc::unwrap_or_clone(self.describe_in(draft, descriptor.clone(), splits));
+            described = Some(Arc::new(TableState { descriptor, ..table }));
             Ok(())
         })?;
-        let table = exclusive.snapshot()?.existing_table(&self.name)?;
-        drop(exclusive);
-        self.assumed = Some(table.state);
+        self.assumed = described;
         Ok(())
     }
 

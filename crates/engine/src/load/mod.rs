@@ -10,9 +10,9 @@ pub use commit::Commit;
 use hbulk_fs::{Lock, ReadFile, WriteFile};
 use hbulk_hfile::{Reader, escape};
 
-use crate::commit::Staging;
+use crate::commit::{Draft, Staging};
 use crate::layout::{Job, TableHash, file_in};
-use crate::manifest::TableState;
+use crate::manifest::{Change, Status, TableState};
 use crate::verify::{UNHONOURED_TAGS, summary_of};
 use crate::{Error, FileId, NewFile, Result, Store, Table, TableName, strays};
 
@@ -101,10 +101,25 @@ impl Load {
     }
 
     /// A timestamp for the load's cells: its start, or later if the table had something that would hide them. Once
-    /// this has been asked, the commit sees to it that later writes get a later one.
-    pub fn timestamp(&self) -> i64 {
-        self.timestamp.1.get_or_init(|| ());
-        self.timestamp.0
+    /// this has been asked, later writes get a later one.
+    pub fn timestamp(&self) -> Result<i64> {
+        let (timestamp, asked) = &self.timestamp;
+        if asked.set(()).is_ok() && self.store.0.options.is_far_ahead(*timestamp) {
+            // The writes that come during the build cannot wait for the clock to get there.
+            let moved_on = self.store.exclusive()?.edit(|draft| {
+                self.move_clock_on(draft, draft.before.state().table(&self.name)?);
+                Ok(())
+            });
+            moved_on.map_err(Error::harmless)?;
+        }
+        Ok(*timestamp)
+    }
+
+    fn move_clock_on(&self, draft: &mut Draft<'_>, table: &TableState) {
+        if let (timestamp, Some(())) = (self.timestamp.0, self.timestamp.1.get()) {
+            let clock = table.status.clock.max(timestamp.saturating_add(1));
+            draft.change(&self.name, Change::Status(Status { clock, ..table.status }));
+        }
     }
 
     /// Refuses early what the commit would: a new table with more regions than its namespace has room for.

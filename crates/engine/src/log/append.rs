@@ -33,6 +33,7 @@ impl Exclusive<'_> {
             draft.edit.logs = Some(logs);
             Ok(())
         })
+        .map_err(Error::harmless)
     }
 
     /// Starts a group of writes, in a new log unless the open one ends cleanly.
@@ -46,7 +47,8 @@ impl Exclusive<'_> {
                 let opened = LogRef { file, sequence: file.log_sequence(), end: None };
                 draft.edit.logs = Some([&draft.before.state().logs[..], &[opened]].concat());
                 Ok(())
-            })?;
+            })
+            .map_err(Error::harmless)?;
             snapshot = self.snapshot()?;
         }
         self.make_durable(snapshot.state().commit)?;

@@ -59,7 +59,7 @@ impl Visibility {
         }
         if row.enter_column(cell.qualifier) {
             self.column = Column::default();
-        } else if self.column.is_closed && !cell.qualifier.is_empty() {
+        } else if self.is_done_with_column(cell, rules) {
             return Step::NextColumn;
         }
         let version = Some((cell.timestamp, cell.kind));
@@ -77,6 +77,14 @@ impl Visibility {
             row.push(cell);
         }
         Step::NextCell
+    }
+
+    /// In the column with no name, markers of the family may follow, and matter unless an earlier one covers them.
+    fn is_done_with_column(&self, cell: &Cell<'_>, rules: &Rules) -> bool {
+        match cell.qualifier {
+            [] => rules.purpose == Purpose::Read && Some(cell.timestamp) <= self.family_deleted_until,
+            _ => self.column.is_closed,
+        }
     }
 
     fn close(&mut self) -> bool {

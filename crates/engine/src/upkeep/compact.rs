@@ -10,7 +10,7 @@ use super::rewrite::{self, Rewrite};
 use crate::commit::Staging;
 use crate::layout::{Job, TableHash};
 use crate::manifest::{Change, FileName, FileRef, Status};
-use crate::{FamilyDescriptor, Result, RowRange, Store, Table, TableName, strays};
+use crate::{Error, FamilyDescriptor, Result, RowRange, Store, Table, TableName, strays};
 
 /// A commit replaces about this many bytes, so a compaction needs little more free disk than that or one region.
 const BATCH_SIZE: u64 = 1 << 30;
@@ -84,7 +84,7 @@ impl Store {
             }
             Ok(())
         });
-        committed.map(drop)
+        committed.map(drop).map_err(Error::harmless)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::manifest::{Change, Status};
 use crate::memstore::MemShare;
 use crate::snapshot::View;
 use crate::store::locked;
-use crate::{Result, RowRange, Store, Table, TableName, strays};
+use crate::{Error, Result, RowRange, Store, Table, TableName, strays};
 
 /// With more logs than this, all memstores are flushed however small they are.
 const MAX_LOGS: usize = 16;
@@ -34,7 +34,7 @@ struct Plan {
 
 impl Store {
     /// Keeps the memstores inside their budget. One writer flushes while the others go on, until the budget is full.
-    pub(crate) fn make_room(&self) -> Result<()> {
+    pub(crate) fn make_room(&self, for_table: &TableName) -> Result<()> {
         let budget = self.0.options.memstore_size;
         let is_due = |view: &View| view.memstore_size() >= budget.div_ceil(2).max(1) || view.logs.len() > MAX_LOGS;
         let known = locked(&self.0.newest).view.clone();
@@ -50,7 +50,9 @@ impl Store {
         }
         let flushed = self.flush_locked(Scope::All)?;
         drop(lock);
-        flushed.iter().try_for_each(|table| self.upkeep_if_there(table))
+        // One table's trouble must neither keep the others from their upkeep nor fail their writes.
+        let outcomes: Vec<_> = flushed.iter().map(|table| (table, self.upkeep(table))).collect();
+        outcomes.into_iter().find(|(table, _)| *table == for_table).map_or(Ok(()), |(_, outcome)| outcome)
     }
 
     pub(crate) fn flush_scope(&self, scope: Scope<'_>) -> Result<BTreeSet<TableName>> {
@@ -63,9 +65,12 @@ impl Store {
         let plan = self.exclusive()?.plan_flush(scope)?;
         let tables: BTreeSet<_> = plan.rewrites.iter().map(|rewrite| rewrite.table.name().clone()).collect();
         if !tables.is_empty() || matches!(scope, Scope::All) && plan.through > 0 {
-            let (staging, files) = plan.write(self)?;
-            plan.commit(&mut self.exclusive()?, &staging, files)?;
+            strays::collect(&self.0.dir, Some(Job::Flush))?;
+            let flushed =
+                plan.write(self).and_then(|(staging, files)| plan.commit(&mut self.exclusive()?, &staging, files));
+            // Also after a failure, since garbage may be what fills the disk.
             self.sweep();
+            flushed?;
         }
         Ok(tables)
     }
@@ -168,6 +173,6 @@ impl Plan {
             });
             Ok(())
         };
-        exclusive.commit(staging, change).map(drop)
+        exclusive.commit(staging, change).map(drop).map_err(Error::harmless)
     }
 }

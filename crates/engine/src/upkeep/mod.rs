@@ -15,7 +15,7 @@ use compact::Request;
 use flush::Scope;
 
 use crate::layout::{Job, TableHash};
-use crate::{Error, Result, RowRange, Store, Switch, TableName, strays};
+use crate::{Result, RowRange, Store, Switch, TableName, strays};
 
 impl Store {
     /// Does what is due in a table: splits the regions that are too large, compacts, and deletes garbage. Writes do
@@ -55,20 +55,14 @@ impl Store {
 
     /// Compacts the regions that `range` touches, in one family or in all. As in HBase, it flushes nothing first.
     pub fn compact(&self, name: &TableName, kind: Compaction, range: &RowRange, family: Option<&str>) -> Result<()> {
-        let _lock = self.0.dir.lock(Job::Upkeep(TableHash::of(name)))?;
+        let job = Job::Upkeep(TableHash::of(name));
+        let _lock = self.0.dir.lock(job)?;
         let state = self.table(name)?.state;
         state.check_enabled()?;
         family.map(|family| state.family(family)).transpose()?;
+        strays::collect(&self.0.dir, Some(job))?;
         self.flush_overtaken(name)?;
         self.compact_locked(Request { table: name, kind, range, family })
-    }
-
-    /// For a table that someone may have dropped meanwhile.
-    fn upkeep_if_there(&self, name: &TableName) -> Result<()> {
-        match self.upkeep(name) {
-            Err(Error::NoTable(_)) => Ok(()),
-            done => done,
-        }
     }
 
     fn flush_overtaken(&self, name: &TableName) -> Result<()> {

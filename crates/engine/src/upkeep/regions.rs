@@ -69,12 +69,14 @@ impl Store {
         if cuts.is_empty() {
             return Ok(false);
         }
-        exclusive.edit(|draft| {
-            let table = draft.before.state().table(name)?;
-            cuts.into_iter().rev().try_for_each(|(place, splits)| {
-                draft.replace_regions(table, place..place + 1, splits, table.regions[place].files()?)
+        exclusive
+            .edit(|draft| {
+                let table = draft.before.state().table(name)?;
+                cuts.into_iter().rev().try_for_each(|(place, splits)| {
+                    draft.replace_regions(table, place..place + 1, splits, table.regions[place].files()?)
+                })
             })
-        })?;
+            .map_err(Error::harmless)?;
         Ok(true)
     }
 }

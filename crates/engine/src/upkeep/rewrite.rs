@@ -76,6 +76,11 @@ impl Rewrite {
 
 /// Writes and syncs the files of each rewrite.
 pub(super) fn run(store: &Store, staging: &Staging, rewrites: &[Rewrite]) -> Result<Vec<Vec<SealedFile>>> {
+    if rayon::current_thread_index().is_some() {
+        // A rayon worker that waits takes up its other jobs, which may be writes that need the locks that it holds.
+        let outputs = std::thread::scope(|scope| scope.spawn(|| run(store, staging, rewrites)).join());
+        return outputs.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    }
     let mut tasks = Vec::new();
     for (place, rewrite) in rewrites.iter().enumerate() {
         tasks.extend(rewrite.slices()?.into_iter().map(|slice| (place, slice)));

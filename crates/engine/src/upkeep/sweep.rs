@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use hbulk_fs::LockMode;
+use hbulk_fs::{Entry, LockMode};
 
 use crate::error::unless;
 use crate::layout::{StoreDir, file_id};
@@ -30,25 +30,30 @@ impl Store {
             entries.push(unless(ErrorKind::NotFound, dir.fs.list(&dir.commit(commit)))?.unwrap_or_default());
         }
 
+        let has_edit =
+            |(commit, entries): &(_, &Vec<Entry>)| entries.iter().any(|entry| entry.path == dir.edit(*commit));
+        let with_edit: Vec<_> =
+            commits.iter().copied().zip(&entries).filter(has_edit).map(|(commit, _)| commit).collect();
         let mut pinned = Vec::new();
-        for (&commit, entries) in commits.iter().zip(&entries).filter(|(commit, _)| **commit < state.commit) {
-            let edit = dir.edit(commit);
-            let is_there = entries.iter().any(|entry| entry.path == edit);
-            if is_there
-                && matches!(unless(ErrorKind::NotFound, dir.fs.try_lock(&edit, LockMode::Exclusive))?, Some(None))
-            {
-                pinned.push(commit);
-            }
+        for &commit in with_edit.iter().filter(|commit| **commit < state.commit) {
+            let lock = unless(ErrorKind::NotFound, dir.fs.try_lock(&dir.edit(commit), LockMode::Exclusive))?;
+            pinned.extend(matches!(lock, Some(None)).then_some(commit));
         }
-        keep_for_readers(dir, &pinned, state.commit, &mut kept)?;
-        let oldest_edit = state.previous_checkpoint.next().min(pinned.first().copied().unwrap_or(state.commit));
+        // An edit is also where a later sweep learns of a reader, and of the files that the reader needs.
+        let mut kept_edits: HashSet<_> = pinned.iter().copied().chain([state.commit]).collect();
+        for &commit in with_edit.iter().filter(|commit| pinned.first().is_some_and(|oldest| oldest < commit)) {
+            let needed = needed_by_readers(dir, commit, &pinned)?;
+            kept_edits.extend((!needed.is_empty()).then_some(commit));
+            kept.extend(needed);
+        }
+        let is_old = |commit| commit <= state.previous_checkpoint && !kept_edits.contains(&commit);
 
         let mut is_synced = false;
         for (commit, entries) in commits.into_iter().zip(entries) {
             let is_garbage = |path: &Path| match file_id(path) {
                 Some(id) => !kept.contains(&FileName(commit, id)),
                 None if path == dir.log(commit) => state.logs.iter().all(|log| log.file != commit),
-                None => path == dir.edit(commit) && commit < oldest_edit,
+                None => path == dir.edit(commit) && is_old(commit),
             };
             let garbage: Vec<_> = entries.iter().filter(|entry| is_garbage(&entry.path)).collect();
             if !garbage.is_empty() && !std::mem::replace(&mut is_synced, true) {
@@ -58,7 +63,7 @@ impl Store {
             for entry in &garbage {
                 unless(ErrorKind::NotFound, dir.fs.remove_file(&entry.path))?;
             }
-            if garbage.len() == entries.len() && commit < oldest_edit {
+            if garbage.len() == entries.len() && is_old(commit) {
                 unless(ErrorKind::NotFound, dir.fs.remove_dir(&dir.commit(commit)))?;
             }
         }
@@ -66,17 +71,10 @@ impl Store {
     }
 }
 
-/// Adds the files that were there at a pinned commit, and have been given up since.
-fn keep_for_readers(
-    dir: &StoreDir,
-    pinned: &[CommitNumber],
-    newest: CommitNumber,
-    kept: &mut HashSet<FileName>,
-) -> Result<()> {
-    let Some(oldest) = pinned.first() else { return Ok(()) };
-    for commit in (oldest.0 + 1..=newest.0).map(CommitNumber) {
-        let edit: Edit = manifest::open_edit(dir, commit)?.value()?;
-        kept.extend(edit.released.into_iter().filter(|file| pinned.iter().any(|pin| (file.0..commit).contains(pin))));
-    }
-    Ok(())
+/// The files that a commit gave up, and that were there at a pinned one.
+fn needed_by_readers(dir: &StoreDir, commit: CommitNumber, pinned: &[CommitNumber]) -> Result<Vec<FileName>> {
+    // Another sweep may have found that it has none.
+    let edit: Edit =
+        manifest::open(dir, &dir.edit(commit))?.map_or_else(|| Ok(Edit::default()), |head| head.value())?;
+    Ok(edit.released.into_iter().filter(|file| pinned.iter().any(|pin| (file.0..commit).contains(pin))).collect())
 }

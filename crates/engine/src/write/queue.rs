@@ -37,7 +37,7 @@ struct Leader<'a> {
 impl Store {
     /// Returns once the write is durable.
     pub(super) fn submit(&self, table: &TableName, request: Request) -> Result<Outcome> {
-        self.make_room()?;
+        self.make_room(table)?;
         let queue = &self.0.queue;
         let mut line = locked(&queue.line);
         line.tickets += 1;
@@ -104,7 +104,7 @@ impl Leader<'_> {
             stamp = match self.stamps.get(name) {
                 Some(&stamp) if request.reads_its_row() => stamp.max(table.clock()),
                 Some(&stamp) => stamp,
-                None => self.store.0.options.time_from(table.clock()),
+                None => self.store.0.options.stamp_from(table.clock()),
             };
             self.stamps.insert(name.clone(), stamp);
         }

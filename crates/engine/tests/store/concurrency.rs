@@ -1,14 +1,16 @@
 //! Writers and readers at once on the real disk. Each has its own `Store`, so they share only what processes do.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Barrier};
 use std::thread;
 
 use hbulk_engine::{Check, Compaction, Condition, Mutation, ReadOptions, RowRange, Scan, Store, StoreOptions};
 use hbulk_fs::{FileSystem, LocalFs, LockMode};
+use rayon::prelude::*;
 
-use crate::support::{OwnedCell, TaggedLoad, finish_load, name, plain, row, scan, table};
+use crate::support::{OwnedCell, TaggedLoad, finish_load, name, plain, put, row, scan, store_with, table};
 
 #[test]
 fn one_of_many_creates_the_store() {
@@ -149,4 +151,19 @@ fn increments_and_checks_are_atomic_across_threads_and_processes() {
     assert_eq!(BTreeSet::from_iter(answers.iter().map(|(count, _)| *count)), BTreeSet::from_iter(1..=320));
     assert_eq!(answers.iter().filter(|(_, has_won)| *has_won).count(), 40);
     assert_eq!(table(&open(), "t").count(&RowRange::default(), &ReadOptions::default()).unwrap(), 41);
+}
+
+#[test]
+fn rayons_workers_can_write_through_flushes() {
+    let (store, _, _) = store_with(plain(), &["r00500", "r01000"]);
+    let store = store.with_options(StoreOptions {
+        memstore_size: 20_000,
+        threads: NonZeroUsize::new(2),
+        ..StoreOptions::default()
+    });
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+    pool.install(|| {
+        (0..1500).into_par_iter().with_max_len(1).for_each(|number| put(&store, row(number * 7 % 1500), "", None))
+    });
+    assert_eq!(table(&store, "t").count(&RowRange::default(), &ReadOptions::default()).unwrap(), 1500);
 }

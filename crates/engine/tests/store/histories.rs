@@ -82,7 +82,8 @@ impl Action {
             }
             Self::Load(first) => {
                 let load = store.begin_load(name)?;
-                let cell = |number| OwnedCell::put(row(number), load.timestamp(), tag);
+                let timestamp = load.timestamp()?;
+                let cell = |number| OwnedCell::put(row(number), timestamp, tag);
                 let cells: Vec<_> = (*first..ROWS).step_by(3).map(cell).collect();
                 let options = descriptor().families[0].writer_options();
                 let files = cells.chunks(4).map(|cells| write_file(&load, cells, &options)).collect::<Result<_>>()?;
@@ -199,6 +200,12 @@ impl History {
             }
             Err(error) if self.disk.steps() <= fault_at => return Err(format!("{action:?} failed by itself: {error}")),
             Err(error) => {
+                // Only these are commits of their own.
+                if matches!(error, Error::CommitUncertain { .. })
+                    && !matches!(action, Action::Load(_) | Action::Truncate | Action::Split(_) | Action::Merge)
+                {
+                    return Err(format!("{action:?} was not made, and says: {error}"));
+                }
                 self.possible.extend(applied.filter(|_| error.is_uncertain()).map(|(_, contents)| contents));
                 self.note(&action, &error);
             }

@@ -1,10 +1,13 @@
 //! Compaction, splits and garbage, and how they get along with loads.
 
-use hbulk_engine::{Compaction, Delete, FamilyDescriptor, Mutation, ReadOptions, RowRange, Store, TableDescriptor};
+use hbulk_engine::{
+    Compaction, Delete, FamilyDescriptor, Mutation, ReadOptions, RowRange, Store, StoreOptions, TableDescriptor,
+};
 use hbulk_hfile::CellKind;
 
 use crate::support::{
-    OwnedCell, files_ending, finish_load, load, name, open, plain, put, raw_scan, row, store_with, table, value,
+    OwnedCell, files_ending, finish_load, load, name, open, plain, put, raw_scan, replace, row, store_with, table,
+    value,
 };
 
 fn flush(store: &Store) {
@@ -84,15 +87,35 @@ fn a_load_acts_as_of_its_start_whatever_upkeep_does_meanwhile() {
 }
 
 #[test]
-fn a_put_wins_against_a_load_that_had_to_take_a_future_timestamp() {
-    let (store, _, _) = store_with(plain(), &[]);
+fn puts_win_against_a_load_that_had_to_take_a_future_timestamp() {
+    let (store, _, _) =
+        store_with(TableDescriptor::new(vec![FamilyDescriptor { versions: 9, ..FamilyDescriptor::new("d") }]), &[]);
     put(&store, "a", "future", Some(1 << 60));
     let load = store.begin_load(&name("t")).unwrap();
-    let cell = OwnedCell::put("a", load.timestamp(), "loaded");
-    finish_load(load, &[cell]).unwrap();
-    assert_eq!(value(&store, "a").as_deref(), Some("loaded"));
-    put(&store, "a", "put", None);
-    assert_eq!(value(&store, "a").as_deref(), Some("put"));
+    let cells = ["a", "b"].map(|row| OwnedCell::put(row, load.timestamp().unwrap(), "loaded"));
+    put(&store, "b", "meanwhile", None);
+    finish_load(load, &cells).unwrap();
+    assert_eq!(["a", "b"].map(|row| value(&store, row).unwrap()), ["loaded", "meanwhile"]);
+    ["1", "2"].into_iter().for_each(|value| put(&store, "a", value, None));
+    let values: Vec<_> = raw_scan(&table(&store, "t")).unwrap().into_iter().map(|cell| cell.value).collect();
+    assert_eq!(values[..4], ["2", "1", "loaded", "future"].map(Vec::from));
+}
+
+#[test]
+fn a_table_that_cannot_be_compacted_holds_up_no_other() {
+    let (store, disk, clock) = store_with(plain(), &[]);
+    let store = store.with_options(StoreOptions { memstore_size: 2000, ..clock.options() });
+    let write_to_a = || store.mutate(&name("a"), Mutation::new("a").put("d", "q", ""));
+    store.create_table(&name("a"), plain(), vec![]).unwrap();
+    write_to_a().and_then(|()| store.flush(&name("a"), &RowRange::default())).unwrap();
+    replace(&disk, &files_ending(&disk, ".hfile")[0], b"damaged");
+    for _ in 0..10 {
+        write_to_a().unwrap();
+        (0..2).for_each(|_| put(&store, "a", &"x".repeat(1000), None));
+        flush(&store);
+    }
+    assert!(files(&store) < 3);
+    assert!(store.upkeep(&name("a")).unwrap_err().to_string().contains("is damaged"));
 }
 
 #[test]
@@ -148,11 +171,12 @@ fn a_file_is_deleted_when_no_snapshot_names_it() {
     load(&store, &many(3, 1));
     let reader = table(&open(&disk).unwrap(), "t");
     // Enough commits for the reader's edit to be garbage but for the reader.
-    for day in 2..30 {
+    for day in 2..40 {
         load(&store, &many(3, day));
         compact(&store, Compaction::Major);
         assert_eq!(files_ending(&disk, ".hfile").len(), 2);
     }
+    assert!(files_ending(&disk, "/manifest").len() <= 35);
     assert_eq!(raw_scan(&reader).unwrap(), many(3, 1));
     drop(reader);
     store.upkeep(&name("t")).unwrap();
