@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import PROJECT
+from harness.differential import Comparer
 from harness.hbase import Format, HBase
 from harness.hbulk import Hbulk
 
@@ -35,3 +36,8 @@ def form() -> Format:
 @pytest.fixture
 def hbase(server_for: Callable[[str], HBase], form: Format) -> HBase:
     return server_for(form.zstd_layout)
+
+
+@pytest.fixture
+def comparer(hbase: HBase, hbulk: Hbulk) -> Comparer:
+    return Comparer(hbase, hbulk)

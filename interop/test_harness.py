@@ -1,5 +1,6 @@
-"""The checks can fail. HBase's own writer makes the files here, so hbulk is not needed."""
+"""The checks can fail. HBase's own writer makes the files here."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pytest
@@ -7,8 +8,12 @@ import pytest
 from harness import inputs
 from harness.blocks import assert_checksums, blocks
 from harness.checks import assert_agrees, lay_out, load_untouched
+from harness.differential import Comparer
 from harness.hbase import Format, HBase
+from harness.hbulk import Hbulk
 from harness.records import ID, expected_cells
+from harness.steps import Create, Flush, Scan, Write
+from harness.views import NEWEST
 
 CELLS = expected_cells(ID, inputs.awkward_records(200))
 
@@ -48,3 +53,17 @@ def test_a_file_that_the_loader_had_to_split_is_noticed(hbase: HBase, form: Form
 def test_each_server_has_its_own_zstd_layout(file: Path, bare: bool) -> None:
     content = file.read_bytes()
     assert content[next(blocks(content)).payload].startswith(b"\x28\xb5\x2f\xfd") == bare
+
+
+class LosesAMarker(Hbulk):
+    def shell(self, commands: Iterable[str]) -> str:
+        return super().shell(command for command in commands if not command.startswith("deleteall"))
+
+
+def test_a_lost_write_is_noticed_and_shrunk(hbase: HBase, hbulk: Hbulk) -> None:
+    comparer = Comparer(hbase, LosesAMarker(hbulk.binary, hbulk.folder))
+    create, marker = Create({"f": {}}), Write("DeleteColumn", "b", "f", "q", 2)
+    puts = [Write("Put", row, "f", "q", 1, "v") for row in "abc"]
+    difference = comparer.first_difference([create, *puts, Scan(NEWEST), marker, Flush(), Scan(NEWEST)])
+    assert difference
+    assert comparer.shrink(difference, tries=20).steps == [create, puts[1], marker, Scan(NEWEST)]

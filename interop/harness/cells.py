@@ -15,6 +15,10 @@ def escape(raw: bytes) -> str:
     return _UNPRINTABLE.sub(lambda found: b"\\x%02X" % found[0][0], raw).decode()
 
 
+def unescape(text: str) -> bytes:
+    return text.encode().decode("unicode_escape").encode("latin-1")
+
+
 def cell(row: bytes, qualifier: bytes, value: bytes, timestamp: int = TIMESTAMP, kind: str = "Put") -> str:
     return f"{escape(row)}\t{FAMILY}:{escape(qualifier)}\t{timestamp}\t{kind}\t{escape(value)}"
 
@@ -27,6 +31,11 @@ def field(cells: Iterable[str], name: str) -> list[str]:
 
 def by_row(cells: Iterable[str]) -> list[tuple[str, list[str]]]:
     return [(row, list(lines)) for row, lines in groupby(cells, lambda line: line.partition("\t")[0])]
+
+
+def backwards(cells: Iterable[str]) -> list[str]:
+    """In the order of a reverse scan."""
+    return [line for _, lines in by_row(cells)[::-1] for line in lines]
 
 
 def without_timestamps(cells: Iterable[str]) -> list[str]:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from .blocks import assert_checksums, hfiles
-from .cells import FAMILY, assert_same, by_row, field
+from .cells import FAMILY, assert_same, backwards, by_row, field
 from .hbase import Format, HBase, Table
 from .hbulk import Hbulk
+from .views import View
 
 _MOST_GETS = 3000
 
@@ -70,8 +71,8 @@ def assert_serves(table: Table, cells: Sequence[str]) -> None:
     assert cells, "an empty table would prove nothing"
     assert_same(table.scan(), cells, "scan")
     times = set(map(int, field(cells, "timestamp")))
-    assert_same(table.scan(since=min(times), until=max(times) + 1), cells, "scan of a time range")
-    assert_same(table.scan(reverse=True), cells, "reverse scan")
+    assert_same(table.scan(View(since=min(times), until=max(times) + 1)), cells, "scan of a time range")
+    assert_same(table.scan(View(reverse=True)), backwards(cells), "reverse scan")
     assert_gets(table, cells)
     table.major_compact()
     assert_same(table.scan(), cells, "scan after a major compaction")
@@ -93,4 +94,4 @@ def assert_loads_as(hbulk: Hbulk, files: Iterable[Path], cells: Sequence[str], t
     family = field(cells[:1], "column")[0].partition(":")[0]
     hbulk.run("load", lay_out(hbulk.folder / f"load-{table}", files, family), "--table", table)
     assert_same(hbulk.scan(table), cells, "hbulk scan")
-    assert_same(hbulk.scan(table, "--reverse"), [line for _, lines in by_row(cells)[::-1] for line in lines], "reverse")
+    assert_same(hbulk.scan(table, "--reverse"), backwards(cells), "reverse")

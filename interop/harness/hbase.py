@@ -1,15 +1,18 @@
 """A real HBase, and the judge's commands as methods."""
 
 import itertools
+import os
 import subprocess
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE
 
 from . import PROJECT
 from .cells import FAMILY
+from .views import NEWEST, View
 
 _LAUNCHER = PROJECT / "interop/hbase/hbase"
 _ZSTD_CODECS = {
@@ -21,7 +24,11 @@ _SETTINGS = [
     "hbase.client.pause=10",
     "hbase.client.retries.number=25",
     "hbase.procedure.remote.dispatcher.delay.msec=1",
+    "fs.file.impl=ForklessFileSystem",
+    "hbase.hregion.memstore.mslab.enabled=false",
 ]
+# A short run on few cores spends more on the optimizing compiler than it gets back.
+_ENVIRONMENT = os.environ | {"HBASE_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 
 CODECS = [
     ("none", "hbase"),
@@ -74,9 +81,9 @@ class HBase:
         subprocess.run([_LAUNCHER, "compile", folder, *sources], check=True)
         try:
             codec = f"hbase.io.compress.zstd.codec={_ZSTD_CODECS[zstd_layout]}"
-            subprocess.run([_LAUNCHER, "start", folder, codec, *_SETTINGS], check=True)
+            subprocess.run([_LAUNCHER, "start", folder, codec, *_SETTINGS], check=True, env=_ENVIRONMENT)
             command: list[str | Path] = [_LAUNCHER, "run", folder, "Judge"]
-            with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as judge:
+            with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, encoding="utf-8", env=_ENVIRONMENT) as judge:
                 try:
                     yield cls(folder, judge)
                 finally:
@@ -100,13 +107,20 @@ class HBase:
         raise AssertionError(f"HBase failed at `{head}`:\n" + "\n".join(answer)[:5000])
 
     def create(self, form: Format, splits: Iterable[str] = (), family: str = FAMILY, versions: int = 1) -> "Table":
+        table = self.name_a_table(family)
+        self.ask("create", splits, table=table.name, family=family, versions=versions, **form.settings())
+        return table
+
+    def name_a_table(self, family: str = FAMILY) -> "Table":
+        """One that is yet to be created."""
         name = f"t{next(self._table_numbers)}"
-        self.ask("create", splits, table=name, family=family, versions=versions, **form.settings())
         return Table(self, name, self._folder / "root/data/default" / name, family)
 
-    def write(self, file: Path, form: Format, cells: Iterable[str], options: Iterable[str] = ()) -> Path:
+    def write(
+        self, file: Path, form: Format, cells: Iterable[str], options: Iterable[str] = (), block_size: int = 1024
+    ) -> Path:
         """Options are `tags`, `packed` (tag compression) and `mvcc`."""
-        self.ask("write", cells, file=file, **form.settings(), **dict.fromkeys(options, True))
+        self.ask("write", cells, file=file, block_size=block_size, **form.settings(), **dict.fromkeys(options, True))
         return file
 
     def read(self, file: Path) -> list[str]:
@@ -136,11 +150,14 @@ class Table:
     def flush(self, cells: Iterable[str]) -> None:
         self.hbase.ask("flush", cells, table=self.name)
 
-    def scan(self, reverse: bool = False, since: int = 0, until: int = 2**63 - 1) -> list[str]:
-        return self.hbase.ask("scan", table=self.name, reverse=reverse, since=since, until=until)
+    def step(self, name: str, body: Iterable[str] = (), **arguments: object) -> None:
+        self.hbase.ask("step", body, table=self.name, do=name, **arguments)
 
-    def get(self, rows_and_columns: Iterable[str]) -> list[str]:
-        return self.hbase.ask("get", rows_and_columns, table=self.name)
+    def scan(self, view: View = NEWEST) -> list[str]:
+        return self.hbase.ask("scan", view.columns, table=self.name, **view.arguments())
+
+    def get(self, rows_and_columns: Iterable[str], view: View = NEWEST) -> list[str]:
+        return self.hbase.ask("get", rows_and_columns, table=self.name, **view.arguments())
 
     def major_compact(self) -> set[Path]:
         """Returns the new files. The request only queues the work, so this waits for one in every store."""

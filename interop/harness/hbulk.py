@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,11 @@ class Hbulk:
         done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=300)
         assert done.returncode == 0, f"{' '.join(command)} ended with {done.returncode}: {done.stderr}"
         return done.stdout
+
+    def shell(self, commands: Iterable[str]) -> str:
+        script = self.folder / "script.hbase"
+        script.write_text("".join(f"{command}\n" for command in commands))
+        return self.run("shell", script)
 
     def report(self, *args: object) -> Any:
         return json.loads(self.run(*args, "--json"))

@@ -12,8 +12,10 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseConfiguration;
+import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.ConnectionFactory;
+import org.apache.hadoop.hbase.util.Bytes;
 
 /**
  * Lets the tests put questions to HBase's own client, loader, reader and writer, all in one JVM.
@@ -31,11 +33,12 @@ public final class Judge {
     PrintWriter out = new PrintWriter(System.out, false, StandardCharsets.UTF_8);
     try (Connection connection = ConnectionFactory.createConnection(conf)) {
       Tables tables = new Tables(connection);
+      Steps steps = new Steps(connection);
       StoreFiles files = new StoreFiles(conf);
       for (String head; (head = in.readLine()) != null; out.flush()) {
         Request request = Request.read(head, in);
         try {
-          answer(request, tables, files).forEach(out::println);
+          answer(request, tables, steps, files).forEach(out::println);
           out.println("ok");
         } catch (Exception problem) {
           StringWriter trace = new StringWriter();
@@ -47,7 +50,7 @@ public final class Judge {
     }
   }
 
-  private static List<String> answer(Request request, Tables tables, StoreFiles files) throws Exception {
+  private static List<String> answer(Request request, Tables tables, Steps steps, StoreFiles files) throws Exception {
     return switch (request.command()) {
       case "create" -> tables.create(request);
       case "load" -> tables.load(request);
@@ -55,6 +58,7 @@ public final class Judge {
       case "compact" -> tables.compact(request);
       case "scan" -> tables.scan(request);
       case "get" -> tables.get(request);
+      case "step" -> steps.play(request);
       case "write" -> files.write(request);
       case "read" -> files.read(request);
       case "describe" -> files.describe(request);
@@ -80,6 +84,14 @@ public final class Judge {
 
     String text(String name) {
       return Objects.requireNonNull(arguments.get(name), name);
+    }
+
+    byte[] bytes(String name) {
+      return Bytes.toBytesBinary(text(name));
+    }
+
+    TableName table() {
+      return TableName.valueOf(text("table"));
     }
 
     long number(String name) {

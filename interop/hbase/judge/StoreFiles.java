@@ -41,7 +41,7 @@ final class StoreFiles {
   }
 
   /**
-   * Sorts the body's cells and writes them, with small blocks and chunks so that a small file has many.
+   * Sorts the body's cells and writes them, with small index and Bloom chunks so that a small file has many.
    * {@code tags} and {@code mvcc} give cells made-up ones; {@code packed} turns on tag compression.
    */
   List<String> write(Judge.Request request) throws IOException {
@@ -55,7 +55,7 @@ final class StoreFiles {
         .withIncludesTags(request.flag("tags"))
         .withCompressTags(request.flag("packed"))
         .withIncludesMvcc(request.flag("mvcc"))
-        .withBlockSize(1024);
+        .withBlockSize((int) request.number("block_size"));
     StoreFileWriter writer = new StoreFileWriter.Builder(small, fs).withFilePath(path(request))
         .withFileContext(context.build()).withBloomType(request.choice("bloom", BloomType.class)).build();
 

@@ -3,19 +3,16 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.hbase.Cell;
-import org.apache.hadoop.hbase.CellUtil;
-import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
 import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.Connection;
-import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Mutation;
-import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
@@ -47,7 +44,8 @@ final class Tables {
         .setBloomFilterType(request.choice("bloom", BloomType.class))
         .setMaxVersions((int) request.number("versions"));
     byte[][] splits = request.body().stream().map(Bytes::toBytesBinary).toArray(byte[][]::new);
-    admin.createTable(TableDescriptorBuilder.newBuilder(name(request)).setColumnFamily(family.build()).build(), splits);
+    var table = TableDescriptorBuilder.newBuilder(request.table()).setColumnFamily(family.build());
+    admin.createTable(table.build(), splits);
     return List.of();
   }
 
@@ -55,7 +53,7 @@ final class Tables {
   List<String> load(Judge.Request request) throws IOException {
     Configuration conf = new Configuration(connection.getConfiguration());
     conf.setBoolean(BulkLoadHFiles.ALWAYS_COPY_FILES, true);
-    BulkLoadHFiles.create(conf).bulkLoad(name(request), new Path("file://" + request.text("folder")));
+    BulkLoadHFiles.create(conf).bulkLoad(request.table(), new Path("file://" + request.text("folder")));
     return List.of();
   }
 
@@ -63,53 +61,50 @@ final class Tables {
   List<String> flush(Judge.Request request) throws IOException, InterruptedException {
     List<Mutation> mutations = new ArrayList<>();
     for (String line : request.body()) {
-      Cell cell = CellText.parse(line);
-      byte[] row = CellUtil.cloneRow(cell);
-      mutations.add(cell.getType() == Cell.Type.Put ? new Put(row).add(cell) : new Delete(row).add(cell));
+      mutations.add(CellText.mutation(line));
     }
-    try (Table table = connection.getTable(name(request))) {
+    try (Table table = connection.getTable(request.table())) {
       table.batch(mutations, new Object[mutations.size()]);
     }
-    admin.flush(name(request));
+    admin.flush(request.table());
     return List.of();
   }
 
   /** Asks for a major compaction if {@code start} is set, and answers whether one is running. */
   List<String> compact(Judge.Request request) throws IOException {
     if (request.flag("start")) {
-      admin.majorCompact(name(request));
+      admin.majorCompact(request.table());
     }
-    return List.of(admin.getCompactionState(name(request)) == CompactionState.NONE ? "idle" : "running");
+    return List.of(admin.getCompactionState(request.table()) == CompactionState.NONE ? "idle" : "running");
   }
 
   /**
-   * The newest version of every cell with a timestamp in [{@code since}, {@code until}). The rows of a
-   * {@code reverse} scan are turned round again, so that both kinds read alike.
+   * Up to so many {@code versions} with a timestamp in [{@code since}, {@code until}), from {@code start} to
+   * {@code stop}, of the body's families and columns. It may be {@code raw}, and in {@code reverse}.
    */
   List<String> scan(Judge.Request request) throws IOException {
-    List<Result> rows = new ArrayList<>();
-    Scan scan = new Scan().setReversed(request.flag("reverse"));
+    Scan scan = new Scan().withStartRow(request.bytes("start")).withStopRow(request.bytes("stop"));
+    scan.setReversed(request.flag("reverse")).setRaw(request.flag("raw")).readVersions((int) request.number("versions"));
     scan.setTimeRange(request.number("since"), request.number("until"));
-    try (Table table = connection.getTable(name(request)); ResultScanner scanner = table.getScanner(scan)) {
+    request.body().forEach(column -> select(column, scan::addFamily, scan::addColumn));
+    List<Result> rows = new ArrayList<>();
+    try (Table table = connection.getTable(request.table()); ResultScanner scanner = table.getScanner(scan)) {
       scanner.forEach(rows::add);
-    }
-    if (scan.isReversed()) {
-      Collections.reverse(rows);
     }
     return cells(rows);
   }
 
-  /** One get for each body line: a row, then any columns. */
+  /** One get for each body line: a row, then any families and columns. Versions and times are as in a scan. */
   List<String> get(Judge.Request request) throws IOException {
     List<Get> gets = new ArrayList<>();
     for (String line : request.body()) {
       String[] words = line.split("\t");
-      Get get = new Get(Bytes.toBytesBinary(words[0]));
-      Arrays.stream(words).skip(1).map(CellText::column).forEach(column -> get.addColumn(column[0], column[1]));
-      gets.add(get);
+      Get get = new Get(Bytes.toBytesBinary(words[0])).readVersions((int) request.number("versions"));
+      Arrays.stream(words).skip(1).forEach(column -> select(column, get::addFamily, get::addColumn));
+      gets.add(get.setTimeRange(request.number("since"), request.number("until")));
     }
     List<Result> rows = new ArrayList<>();
-    try (Table table = connection.getTable(name(request))) {
+    try (Table table = connection.getTable(request.table())) {
       for (int from = 0; from < gets.size(); from += GETS_PER_CALL) {
         Collections.addAll(rows, table.get(gets.subList(from, Math.min(from + GETS_PER_CALL, gets.size()))));
       }
@@ -117,12 +112,17 @@ final class Tables {
     return cells(rows);
   }
 
+  private static void select(String text, Consumer<byte[]> addFamily, BiConsumer<byte[], byte[]> addColumn) {
+    if (text.contains(":")) {
+      byte[][] column = CellText.column(text);
+      addColumn.accept(column[0], column[1]);
+    } else {
+      addFamily.accept(Bytes.toBytesBinary(text));
+    }
+  }
+
   private static List<String> cells(List<Result> rows) {
     return rows.stream().filter(row -> !row.isEmpty()).flatMap(row -> row.listCells().stream())
         .map(CellText::format).toList();
-  }
-
-  private static TableName name(Judge.Request request) {
-    return TableName.valueOf(request.text("table"));
   }
 }
