@@ -34,7 +34,7 @@ class _Table:
 def compare(binary: Path, data: Data, repeat: int, work: Path) -> str:
     program = hbulk.build("hbulk-gets-bench")
     tables = {}
-    for name, bloom in (("ROW Bloom filter", "row"), ("No Bloom filter", "none")):
+    for name, bloom in (("1 load of all rows", "row"), ("The same with no Bloom filter", "none")):
         hbulk.checked_import(binary, data.csv, data, work / bloom, "--bloom", bloom)
         tables[name] = _Table(work / bloom, data.keys)
     one_load = list(tables)
@@ -49,15 +49,17 @@ def compare(binary: Path, data: Data, repeat: int, work: Path) -> str:
     figures, files = _measure(program, binary, tables, repeat)
     head = ["Gets", "p50, µs", "p99, µs", "Data blocks for each"]
     days = [first_day, *years]
+    # The last pair tells what the loads cost from what the table's size does.
+    pairs = [*((name, first_day) for name in years), (days[1], one_load[0])]
     return "\n".join(
         [
-            report.table(["One load", *head], _get_rows(figures, one_load)),
+            report.table(["Table", *head], _get_rows(figures, one_load)),
             report.table([f"{daily_rows:,} rows a day", *head], _get_rows(figures, days)),
             report.table(
                 ["Table", "Rows", "Files in each region", "Bytes written for each byte loaded"],
                 ([name, f"{tables[name].keys:,}", files[name], f"{tables[name].amplification:.1f}"] for name in days),
             ),
-            report.targets(row for name in years for row in _slowdowns(name, figures[name], figures[first_day])),
+            report.targets(row for slower, faster in pairs for row in _slowdowns(figures, slower, faster)),
             report.table(["Threads", "Durable single puts a second"], _put_rows(program, repeat, work)),
         ]
     )
@@ -102,10 +104,10 @@ def _get_rows(figures: dict[str, _Figures], names: list[str]) -> Iterator[list[s
         yield [name, case, f"{p50:,.1f}", f"{p99:,.1f}", "" if blocks is None else f"{blocks:.2f}"]
 
 
-def _slowdowns(name: str, year: _Figures, day: _Figures) -> Iterator[list[str]]:
+def _slowdowns(figures: dict[str, _Figures], slower: str, faster: str) -> Iterator[list[str]]:
     for state, label in _STATES.items():
-        ratio = year["hits", state, "p50"] / day["hits", state, "p50"]
-        yield report.judged(f"A hit after {name} over one after 1 day: {label}", ratio, "at most", 2)
+        ratio = figures[slower]["hits", state, "p50"] / figures[faster]["hits", state, "p50"]
+        yield report.judged(f"A hit, {label}: {slower} over {faster}", ratio, "at most", 2)
 
 
 def _put_rows(program: Path, repeat: int, work: Path) -> Iterator[list[str]]:

@@ -52,10 +52,11 @@ def _time_rows(samples: Samples) -> Iterator[list[str]]:
     for line in filter(samples.__contains__, Line):
         seconds = [sample.seconds for sample in samples[line]]
         memory, output = peak(samples[line]), samples[line][-1].output_bytes
+        digits = 2 if min(seconds) >= 0.1 else 3
         yield [
             line.value,
-            f"{median(seconds):.{2 if median(seconds) >= 0.1 else 3}f}",
-            f"{min(seconds):.2f} to {max(seconds):.2f}",
+            f"{median(seconds):.{digits}f}",
+            f"{min(seconds):.{digits}f} to {max(seconds):.{digits}f}",
             f"{memory:.0f}" if memory else "",
             f"{output / 1e6:.0f}" if output else "",
         ]

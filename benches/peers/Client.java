@@ -37,7 +37,7 @@ public final class Client {
   private static final int WRITE_BUFFER = 5 << 20;
   private static final int KEYS = 1000;
   /** The first half of them warms the block cache and both JVMs. */
-  private static final int GET_PASSES = 20;
+  private static final int GET_PASSES = 10;
 
   private final Connection connection;
   private final TableName name;
