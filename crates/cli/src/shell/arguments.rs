@@ -110,7 +110,9 @@ impl Value {
             Kind::Boolean(value) => value.to_string().into(),
             Kind::Integer(number) => number.to_string().into(),
             Kind::Float(number) => float_text(*number).into(),
-            Kind::Constant(name) => return Err(self.mistake(format_args!("text goes in quotes: '{name}'"))),
+            Kind::Constant(name) => {
+                return Err(self.mistake(format_args!("write '{name}' for text, or {name} => value for a key")));
+            }
             Kind::Array(_) => return Err(self.mistake("expected a string, not an array")),
             Kind::Hash(_) => return Err(self.mistake("expected a string, not a hash")),
         })

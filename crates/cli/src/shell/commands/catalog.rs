@@ -4,8 +4,9 @@ use hbulk_engine::Compaction;
 
 use super::{Command, general, namespaces, reads, regions, tables, writes};
 
+/// The groups have HBase's names.
 pub const GROUPS: [(&str, &[Command]); 5] =
-    [("Namespaces", NAMESPACES), ("Tables", TABLES), ("Rows", ROWS), ("Regions", REGIONS), ("General", GENERAL)];
+    [("namespace", NAMESPACES), ("ddl", TABLES), ("dml", ROWS), ("tools", REGIONS), ("general", GENERAL)];
 
 const NAMESPACES: &[Command] = &[
     Command {
@@ -236,7 +237,12 @@ const GENERAL: &[Command] = &[
         run: general::status,
     },
     Command { name: "version", usage: "", help: "Show hbulk's version", run: general::version },
-    Command { name: "help", usage: "['command']", help: "List the commands, or explain one", run: general::help },
+    Command {
+        name: "help",
+        usage: "['command or group']",
+        help: "List the commands, or explain one",
+        run: general::help,
+    },
     Command { name: "exit", usage: "", help: "Leave the shell, or end the script", run: general::exit },
     Command { name: "quit", usage: "", help: "The same as exit", run: general::exit },
 ];

@@ -46,7 +46,9 @@ pub fn exit(session: &mut Session, mut arguments: Arguments<'_>) -> Result<()> {
 pub fn help(session: &mut Session, mut arguments: Arguments<'_>) -> Result<()> {
     let (topic, out) = (arguments.optional(), &mut session.out);
     arguments.finish()?;
-    if let Some(topic) = topic {
+    let mut groups = Vec::from(GROUPS);
+    groups.retain(|(title, _)| topic.is_none_or(|topic| topic.is_key(title)));
+    if let Some(topic) = topic.filter(|_| groups.is_empty()) {
         let command = find(&topic.word()?).map_err(|cause| topic.mistake(cause))?;
         writeln!(out, "{} {}\n\n{}", command.name, command.usage, command.help)?;
         for (place, keys) in keys_of(command.name).chunks(4).enumerate() {
@@ -54,7 +56,7 @@ pub fn help(session: &mut Session, mut arguments: Arguments<'_>) -> Result<()> {
         }
         return Ok(());
     }
-    for (title, commands) in GROUPS {
+    for (title, commands) in groups {
         writeln!(out, "{title}:")?;
         for command in commands {
             writeln!(out, "  {:22} {}", command.name, command.help.lines().next().unwrap_or_default())?;

@@ -16,12 +16,13 @@ use regex_lite::Regex;
 
 use super::arguments::Arguments;
 use super::attributes::{family, table};
-use super::mistake::{Result, suggestion};
+use super::mistake::{Mistake, Result, suggestion};
 use super::session::Session;
 use super::syntax::Statement;
+use crate::failure::Failure;
 use catalog::GROUPS;
 
-/// Words in the names of HBase's commands that only make sense on a cluster, or that have no counterpart yet.
+/// Words in the names of the commands of HBase that this shell lacks.
 const UNSUPPORTED: [&str; 16] = [
     "snapshot",
     "peer",
@@ -84,6 +85,12 @@ pub fn keys_of(command: &str) -> Vec<&'static str> {
     keys.sort_unstable();
     keys.dedup();
     keys
+}
+
+/// For the upkeep that follows a change, whose failure does not undo that change.
+fn failed_afterwards(done: &str, error: hbulk_engine::Error) -> Mistake {
+    let failure = if error.is_uncertain() { Failure::Uncertain } else { Failure::Failed };
+    failure(format!("{done}, but the upkeep after that failed: {error}")).into()
 }
 
 /// Lists the names that the only argument, if there is one, matches from end to end.

@@ -51,6 +51,8 @@ const ROWS: &[Setting<Query>] = &[
     ("LIMIT", |query, value| value.integer(-1..=i64::MAX).map(|most| query.limit = (most > 0).then_some(most as u64))),
     ("CACHE", tuning),
     ("MAX_RESULT_SIZE", tuning),
+    ("READ_TYPE", |_, value| value.one_of(&["DEFAULT", "PREAD", "STREAM"]).map(drop)),
+    ("ISOLATION_LEVEL", |_, value| value.one_of(&["READ_COMMITTED", "READ_UNCOMMITTED"]).map(drop)),
 ];
 
 const PROGRESS: &[Setting<Query>] = &[("INTERVAL", tuning)];

@@ -7,7 +7,7 @@ use hbulk_hfile::{escape, unescape};
 use md5::{Digest, Md5};
 
 use super::converter::hex;
-use crate::failure::Failure;
+use super::failed_afterwards;
 use crate::shell::arguments::Arguments;
 use crate::shell::mistake::Result;
 use crate::shell::session::Session;
@@ -28,7 +28,10 @@ fn ranges(table: &Table) -> Vec<RowRange> {
 /// A key of `SPLITS`, in which HBase reads `\xNN` as a byte even between single quotes.
 pub fn escaped_key(value: &Value) -> Result<Vec<u8>> {
     let bytes = value.bytes()?;
-    Ok(str::from_utf8(&bytes).ok().and_then(|text| unescape(text).ok()).unwrap_or(bytes))
+    match str::from_utf8(&bytes) {
+        Ok(text) if text.contains(r"\x") => unescape(text).map_err(|error| value.mistake(error)),
+        _ => Ok(bytes),
+    }
 }
 
 /// A table, or one region of it.
@@ -82,7 +85,8 @@ impl Target {
 
     /// Gives the regions in `range` files of their own, as HBase does after a split or a merge.
     fn settle(&self, range: &RowRange) -> Result<()> {
-        Ok(self.store.compact(&self.table, Compaction::Settled, range, None)?)
+        let compacted = self.store.compact(&self.table, Compaction::Settled, range, None);
+        compacted.map_err(|error| failed_afterwards("the regions were changed", error))
     }
 
     fn split_at(&self, region: &RowRange, row: &[u8]) -> Result<()> {
@@ -136,10 +140,8 @@ pub fn split(session: &mut Session, mut arguments: Arguments<'_>) -> Result<()> 
             count += 1;
         }
     }
-    if count == 0 {
-        return Err(Failure::failed("there is too little data to find a middle: give the key to split at").into());
-    }
-    Ok(writeln!(session.out, "Split {count} region(s)")?)
+    let why = if count == 0 { ": there is too little data to find a middle, so give the key to split at" } else { "" };
+    Ok(writeln!(session.out, "Split {count} region(s){why}")?)
 }
 
 pub fn merge(session: &mut Session, mut arguments: Arguments<'_>) -> Result<()> {

@@ -6,7 +6,8 @@ use std::path::Path;
 use hbulk_engine::{FamilyDescriptor, TableDescriptor};
 use hbulk_keys::{Algorithm, MAX_REGIONS, even_splits};
 
-use super::{list_matching, regions::escaped_key};
+use super::regions::escaped_key;
+use super::{failed_afterwards, list_matching};
 use crate::shell::arguments::Arguments;
 use crate::shell::attributes::{family, table};
 use crate::shell::mistake::{Mistake, Result};
@@ -91,7 +92,7 @@ pub fn alter(session: &mut Session, mut arguments: Arguments<'_>) -> Result<()> 
         hbulk_pipeline::forget_dropped_families(table);
         Ok::<_, Mistake>(())
     })?;
-    store.upkeep(&name)?;
+    store.upkeep(&name).map_err(|error| failed_afterwards("the table was altered", error))?;
     Ok(writeln!(session.out, "Updating all regions with the new schema...\nDone.")?)
 }
 
@@ -168,7 +169,7 @@ pub fn set_enabled(session: &mut Session, arguments: Arguments<'_>, enabled: boo
     let store = session.store_with(&name)?;
     store.set_enabled(&name, enabled)?;
     if enabled {
-        store.upkeep(&name)?;
+        store.upkeep(&name).map_err(|error| failed_afterwards("the table was enabled", error))?;
     }
     Ok(())
 }
