@@ -92,4 +92,4 @@ pub use store::Store;
 pub use table::{RegionInfo, Table};
 pub use upkeep::Compaction;
 pub use verify::Report;
-pub use write::{BufferedWriter, Check, Condition, Delete, MAX_WRITE_SIZE, Mutation};
+pub use write::{BufferedWriter, Check, Condition, Delete, MAX_WRITE_SIZE, Mutation, PutTemplate};

@@ -15,6 +15,8 @@ use crate::RowRange;
 
 /// How many cells of a row that was written often are fetched at a time.
 const CELLS_AHEAD: usize = 32;
+/// The most rows that are fetched for one search of the map. A get fetches one, and a scan doubles that each time.
+const ROWS_AHEAD: usize = 64;
 
 pub(crate) struct MemCursor {
     rows: Arc<FamilyRows>,
@@ -23,6 +25,8 @@ pub(crate) struct MemCursor {
     reverse: bool,
     row: Option<Bytes>,
     place: Place,
+    /// The rows after the current one, and how many to fetch next.
+    ahead: (VecDeque<(Bytes, Place)>, usize),
 }
 
 enum Place {
@@ -40,7 +44,7 @@ impl MemCursor {
     /// Starts at the first row of a range, in the direction of the scan.
     pub fn open(share: &MemShare, range: RowRange, reverse: bool) -> Self {
         let (rows, place) = (Arc::clone(&share.rows), Place::InCells(VecDeque::new()));
-        let mut cursor = Self { rows, end: share.end, range, reverse, row: None, place };
+        let mut cursor = Self { rows, end: share.end, range, reverse, row: None, place, ahead: (VecDeque::new(), 1) };
         cursor.next_row();
         cursor
     }
@@ -91,8 +95,15 @@ impl MemCursor {
     }
 
     pub fn next_row(&mut self) {
-        let (rows, last) = (self.rows.read(), self.row.take());
-        let Some((mut low, mut high)) = bounds(&self.range) else { return };
+        let last = self.row.take();
+        if let Some((row, place)) = self.ahead.0.pop_front().or_else(|| self.fetch_rows(last)) {
+            (self.row, self.place) = (Some(row), place);
+        }
+    }
+
+    /// Gives the row after `last`, and keeps some that follow it.
+    fn fetch_rows(&mut self, last: Option<Bytes>) -> Option<(Bytes, Place)> {
+        let (rows, (mut low, mut high)) = (self.rows.read(), bounds(&self.range)?);
         if let Some(last) = &last {
             *(if self.reverse { &mut high } else { &mut low }) = Excluded(last);
         }
@@ -111,9 +122,12 @@ impl MemCursor {
             Some((key.clone(), place))
         };
         let mut rest = rows.range::<[u8], _>((low, high));
-        if let Some((row, place)) = if self.reverse { rest.rev().find_map(enter) } else { rest.find_map(enter) } {
-            (self.row, self.place) = (Some(row), place);
-        }
+        let mut seen =
+            std::iter::from_fn(|| if self.reverse { rest.next_back() } else { rest.next() }).filter_map(enter);
+        let (first, (ahead, count)) = (seen.next()?, &mut self.ahead);
+        ahead.extend(seen.take(*count - 1));
+        *count = ROWS_AHEAD.min(2 * *count);
+        Some(first)
     }
 
     fn fetch(&mut self, from: Bound<CellKey>) -> bool {

@@ -81,8 +81,18 @@ impl Fields {
         self.at as u64
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
+        match *self.bytes.get(self.at)? {
+            byte @ ..0x80 => {
+                self.at += 1;
+                Some(byte.into())
+            }
+            _ => self.long_number(),
+        }
+    }
+
+    fn long_number(&mut self) -> Option<u64> {
         let (mut number, mut shift) = (0, 0);
         loop {
             let byte = *self.bytes.get(self.at)?;
@@ -112,7 +122,7 @@ impl Fields {
         self.take(len.into()).map(|range| self.bytes.slice(range))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell(&mut self) -> Option<RunCell> {
         let (head, number) = (self.number()?, self.number()?);
         let name = (head >> 1) as usize;

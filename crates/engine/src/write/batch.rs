@@ -1,11 +1,14 @@
 //! Checks mutations, and encodes them as the log holds them. `memstore/entry.rs` has the bytes.
 
 use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use hbulk_hfile::{CellKind, MAX_ROW_LEN, escape};
 
 use super::mutation::{Mutation, Op};
+use super::template::{PutTemplate, TemplateRow};
 use crate::manifest::TableState;
 use crate::memstore::{Time, put_number, put_string};
 use crate::{Error, Result};
@@ -15,6 +18,8 @@ pub const MAX_WRITE_SIZE: usize = 512 << 20;
 const MAX_QUALIFIER_LEN: usize = 1 << 20;
 /// How many columns a row may leave out, and still have the next one found without hashing.
 const GUESSES: usize = 4;
+/// A value of up to this length is copied with the bytes after it, as a copy of a fixed size needs no call.
+const SHORT_VALUE: usize = 32;
 
 /// Mutations of one table.
 #[derive(Default)]
@@ -30,12 +35,42 @@ pub(super) struct Batch {
     ticks: HashMap<Vec<u8>, (u32, bool)>,
     /// The current mutation's puts and deletes, by place.
     order: Vec<(usize, Time)>,
+    /// The template of the last row that had one.
+    checked: Option<Checked>,
+}
+
+/// A template whose rows are each one run, and whose names and timestamp are allowed.
+struct Checked {
+    template: PutTemplate,
+    max_value_len: usize,
+    /// The most bytes of values and row keys that surely leave a row inside the limit on a write.
+    max_values_len: usize,
+    /// The place among the batch's names of each qualifier, once it has one.
+    places: Vec<Option<usize>>,
+}
+
+impl Checked {
+    fn new(table: &TableState, template: &PutTemplate) -> Option<Self> {
+        let qualifiers = || template.columns.iter().map(|(qualifier, _)| qualifier);
+        let is_plain = (0..i64::MAX).contains(&template.timestamp)
+            && qualifiers().is_sorted_by(|a, b| a < b)
+            && qualifiers().all(|qualifier| qualifier.len() <= MAX_QUALIFIER_LEN);
+        Some(Self {
+            max_value_len: table.descriptor.family(&template.family).filter(|_| is_plain)?.max_value_len(),
+            max_values_len: MAX_WRITE_SIZE
+                .checked_sub(qualifiers().map(|name| name.len() + size_of::<Time>()).sum())?,
+            template: template.clone(),
+            places: vec![None; template.columns.len()],
+        })
+    }
 }
 
 /// A batch that takes no more.
 #[derive(Clone)]
 pub(super) struct Encoded {
-    bytes: Bytes,
+    /// The clock span and the names.
+    head: Vec<u8>,
+    runs: Arc<Vec<u8>>,
     families: Vec<String>,
     is_in_all_families: bool,
     pub uses_clock: bool,
@@ -93,6 +128,70 @@ impl Batch {
         Ok(())
     }
 
+    /// As [`push`](Self::push) of the row's mutation. Gives the number of its cells.
+    #[inline]
+    pub fn push_row(
+        &mut self,
+        table: &TableState,
+        row: &TemplateRow<'_, impl Fn(usize) -> Option<Range<usize>>>,
+    ) -> Result<usize> {
+        self.encode_row(table, row).map(Ok).unwrap_or_else(|| {
+            let (mutation, cells) = row.to_mutation();
+            self.push(table, &mutation).map(|()| cells)
+        })
+    }
+
+    /// Writes the row as one run. For one that is unusual or wrong it does nothing, and gives `None`.
+    #[inline]
+    fn encode_row(
+        &mut self,
+        table: &TableState,
+        &TemplateRow { template, key, data, ref field, clear_nulls }: &TemplateRow<
+            '_,
+            impl Fn(usize) -> Option<Range<usize>>,
+        >,
+    ) -> Option<usize> {
+        if self.checked.as_ref().is_none_or(|known| !Arc::ptr_eq(&known.template.columns, &template.columns)) {
+            self.checked = Checked::new(table, template);
+        }
+        let Self { runs: out, names, families, checked, .. } = self;
+        let checked = checked.as_mut().filter(|_| (1..=MAX_ROW_LEN).contains(&key.len()))?;
+        let (mut cells, mut longest, mut total) = (0, 0, 0);
+        for source in 0..template.columns.len() {
+            let len = field(source).map(|range| range.len());
+            cells += usize::from(len.is_some() || clear_nulls);
+            (longest, total) = (longest.max(len.unwrap_or(0)), total + len.unwrap_or(0));
+        }
+        if cells == 0 || longest > checked.max_value_len || total + cells * key.len() > checked.max_values_len {
+            return None;
+        }
+
+        if !families.contains(&template.family) {
+            families.push(template.family.clone());
+        }
+        let body = begin_run(out, names.place(template.family.as_bytes(), 0), key, Time::Given(template.timestamp));
+        let mut name = 0;
+        for ((qualifier, source), place) in template.columns.iter().zip(&mut checked.places) {
+            let range = field(*source);
+            if range.is_none() && !clear_nulls {
+                continue;
+            }
+            name = *place.get_or_insert_with(|| names.place(qualifier, name + 1));
+            put_number(out, (name as u64) << 1 | u64::from(range.is_none()));
+            match range.map(|range| (data[range.start..].first_chunk::<SHORT_VALUE>(), range)) {
+                Some((Some(padded), range)) if range.len() <= SHORT_VALUE => {
+                    out.push(range.len() as u8);
+                    out.extend_from_slice(padded);
+                    out.truncate(out.len() - SHORT_VALUE + range.len());
+                }
+                Some((_, range)) => put_string(out, &data[range]),
+                None => out.push(CellKind::DeleteColumn.code()),
+            }
+        }
+        end_run(out, body);
+        Some(cells)
+    }
+
     fn check(&mut self, table: &TableState, mutation: &Mutation) -> Result<()> {
         let refuse = |column: String, problem: String| {
             let row = escape(&mutation.row[..mutation.row.len().min(100)]);
@@ -100,6 +199,9 @@ impl Batch {
         };
         if !(1..=MAX_ROW_LEN).contains(&mutation.row.len()) {
             return Err(refuse(String::new(), format!("a row key must have 1 to {MAX_ROW_LEN} bytes")));
+        }
+        if mutation.is_empty() {
+            return Err(refuse(String::new(), "the mutation has no put and no delete".to_owned()));
         }
         let (mut last, mut size) = (None, 0);
         for op in mutation.ops() {
@@ -113,13 +215,14 @@ impl Batch {
             {
                 self.families.push(family.name.clone());
             }
-            size += op.qualifier.len() + op.value.len() + size_of::<Time>();
+            // Each cell may be a run of its own, which repeats the row key.
+            size += mutation.row.len() + op.qualifier.len() + op.value.len() + size_of::<Time>();
             let problem = if op.qualifier.len() > MAX_QUALIFIER_LEN {
                 format!("a qualifier may have {} MiB", MAX_QUALIFIER_LEN >> 20)
             } else if op.timestamp.is_some_and(|timestamp| timestamp < 0) {
                 "a timestamp may not be negative".to_owned()
             } else if size > MAX_WRITE_SIZE {
-                format!("one write to a row may have {} MiB", MAX_WRITE_SIZE >> 20)
+                format!("one write to a row may have {} MiB, with its key counted for each cell", MAX_WRITE_SIZE >> 20)
             } else if let Err(problem) = family.check_value_len(op.value.len()) {
                 problem
             } else {
@@ -171,11 +274,7 @@ impl Batch {
                 }
                 _ => {
                     name = self.names.place(op.family.unwrap_or_default(), 0);
-                    put_number(out, name as u64);
-                    put_string(out, &mutation.row);
-                    put_number(out, time.code());
-                    out.extend([0; 4]);
-                    body = out.len();
+                    body = begin_run(out, name, &mutation.row, time);
                 }
             }
             name = self.names.place(op.qualifier, name + 1);
@@ -184,8 +283,7 @@ impl Batch {
                 CellKind::Put => put_string(out, op.value),
                 kind => out.push(kind.code()),
             }
-            let len = (out.len() - body) as u32;
-            out[body - 4..body].copy_from_slice(&len.to_le_bytes());
+            end_run(out, body);
             last = Some((op, time));
         }
         true
@@ -193,15 +291,38 @@ impl Batch {
 
     /// Leaves the batch empty.
     pub fn take(&mut self) -> Encoded {
-        let Self { mut runs, names, families, is_in_all_families, clock_span, order, .. } = std::mem::take(self);
-        let mut bytes = Vec::with_capacity(runs.len() + 2 * names.bytes + 16);
-        put_number(&mut bytes, clock_span.into());
-        put_number(&mut bytes, names.all.len() as u64);
-        names.all.iter().for_each(|name| put_string(&mut bytes, name));
-        bytes.append(&mut runs);
-        (self.runs, self.order) = (runs, order);
-        Encoded { bytes: bytes.into(), families, is_in_all_families, uses_clock: clock_span > 0 }
+        let Self { runs, names, families, is_in_all_families, clock_span, order, .. } = std::mem::take(self);
+        let mut head = Vec::with_capacity(2 * names.bytes + 16);
+        put_number(&mut head, clock_span.into());
+        put_number(&mut head, names.all.len() as u64);
+        names.all.iter().for_each(|name| put_string(&mut head, name));
+        self.order = order;
+        Encoded { head, runs: runs.into(), families, is_in_all_families, uses_clock: clock_span > 0 }
     }
+
+    /// Takes back the memory of a batch that has been written.
+    pub fn reuse(&mut self, written: Encoded) {
+        if let Some(mut runs) = Arc::into_inner(written.runs).filter(|_| self.runs.is_empty()) {
+            runs.clear();
+            self.runs = runs;
+        }
+    }
+}
+
+/// Gives the place where the run's cells start.
+#[inline]
+fn begin_run(out: &mut Vec<u8>, family: usize, row: &[u8], time: Time) -> usize {
+    put_number(out, family as u64);
+    put_string(out, row);
+    put_number(out, time.code());
+    out.extend([0; 4]);
+    out.len()
+}
+
+#[inline]
+fn end_run(out: &mut [u8], body: usize) {
+    let len = (out.len() - body) as u32;
+    out[body - 4..body].copy_from_slice(&len.to_le_bytes());
 }
 
 impl Encoded {
@@ -211,11 +332,14 @@ impl Encoded {
         if self.is_in_all_families && self.families.len() != table.descriptor.families.len() {
             return Err(Error::Invalid(format!("the table {} gained a family since a row was deleted", table.name)));
         }
-        let mut entry = Vec::with_capacity(self.bytes.len() + 64);
-        put_string(&mut entry, table.name.to_string().as_bytes());
+        let table_name = table.name.to_string();
+        let mut entry = Vec::with_capacity(self.head.len() + self.runs.len() + table_name.len() + 40);
+        put_string(&mut entry, table_name.as_bytes());
         put_number(&mut entry, table.status.life);
         put_number(&mut entry, stamp as u64);
-        put_string(&mut entry, &self.bytes);
+        put_number(&mut entry, (self.head.len() + self.runs.len()) as u64);
+        entry.extend_from_slice(&self.head);
+        entry.extend_from_slice(&self.runs);
         Ok(entry.into())
     }
 }

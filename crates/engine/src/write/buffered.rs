@@ -1,11 +1,13 @@
 //! Many mutations for each sync of the log.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::batch::{Batch, Encoded, MAX_WRITE_SIZE};
 use super::mutation::Mutation;
 use super::request::Request;
+use super::template::{PutTemplate, TemplateRow};
 use crate::manifest::TableState;
 use crate::{Error, Result, Store, TableName};
 
@@ -25,8 +27,8 @@ impl Store {
         }
         let table = Arc::clone(self.snapshot()?.state().table(table)?);
         table.check_writable()?;
-        let (batch, unsent, taken, durable) = Default::default();
-        let mut writer = BufferedWriter { store: self, table, buffer_size, batch, unsent, taken, durable };
+        let (batch, unsent, may_be_in, taken, durable) = Default::default();
+        let mut writer = BufferedWriter { store: self, table, buffer_size, batch, unsent, may_be_in, taken, durable };
         let filled = fill(&mut writer);
         writer.flush()?;
         filled
@@ -42,6 +44,8 @@ pub struct BufferedWriter<'a> {
     batch: Batch,
     /// A buffer that failed to be written. Nothing overtakes it.
     unsent: Option<(Encoded, u64)>,
+    /// Whether a try to write it may have succeeded, which no later failure can rule out.
+    may_be_in: bool,
     taken: u64,
     durable: u64,
 }
@@ -64,12 +68,42 @@ impl BufferedWriter<'_> {
         Ok(())
     }
 
+    /// Takes a row of a template as [`mutate`](Self::mutate) would take its puts, but several times as fast, and gives
+    /// the number of its cells.
+    ///
+    /// `field` gives the place in `data` of a column's value, and may be asked more than once. A null, `None`, makes no
+    /// cell, or with `clear_nulls` a DeleteColumn.
+    #[inline]
+    pub fn put_row(
+        &mut self,
+        template: &PutTemplate,
+        row: &[u8],
+        data: &[u8],
+        field: impl Fn(usize) -> Option<Range<usize>>,
+        clear_nulls: bool,
+    ) -> Result<usize> {
+        if self.batch.len() >= self.buffer_size {
+            self.flush()?;
+        }
+        let cells = self.batch.push_row(&self.table, &TemplateRow { template, key: row, data, field, clear_nulls })?;
+        self.taken += 1;
+        Ok(cells)
+    }
+
     /// Makes all that was taken durable. After an error it is still held, and the next flush tries again.
     pub fn flush(&mut self) -> Result<()> {
         while self.durable < self.taken {
             let (batch, through) = self.unsent.get_or_insert_with(|| (self.batch.take(), self.taken));
-            self.store.submit(&self.table.name, Request::Batch(batch.clone()))?;
-            (self.durable, self.unsent) = (*through, None);
+            if let Err(error) = self.store.submit(&self.table.name, Request::Batch(batch.clone())) {
+                self.may_be_in |= error.is_uncertain();
+                return Err(match error {
+                    error if !self.may_be_in => error,
+                    Error::Log { cause, .. } => Error::Log { uncertain: true, cause },
+                    error => Error::Log { uncertain: true, cause: Arc::new(error) },
+                });
+            }
+            (self.durable, self.may_be_in) = (*through, false);
+            self.unsent.take().into_iter().for_each(|(written, _)| self.batch.reuse(written));
         }
         Ok(())
     }

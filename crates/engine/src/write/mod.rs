@@ -5,6 +5,7 @@ mod buffered;
 mod mutation;
 mod queue;
 mod request;
+mod template;
 
 pub use batch::MAX_WRITE_SIZE;
 pub use buffered::BufferedWriter;
@@ -12,6 +13,7 @@ pub use mutation::{Delete, Mutation};
 pub(crate) use queue::Queue;
 use request::Request;
 pub use request::{Check, Condition};
+pub use template::PutTemplate;
 
 use crate::{Result, Store, TableName};
 

@@ -124,6 +124,30 @@ fn a_bad_mutation_is_refused_whole_and_by_name() {
 }
 
 #[test]
+fn an_empty_mutation_and_one_whose_keys_would_overflow_the_log_are_refused() {
+    let (store, ..) = store_with(plain(), &[]);
+    let refusal = |mutation: &Mutation| store.mutate(&name("t"), mutation).unwrap_err().to_string();
+    assert!(refusal(&Mutation::new("a")).contains("row 'a': the mutation has no put and no delete"));
+    let mut versions = Mutation::new(vec![b'k'; 32_000]);
+    (0..140_000).for_each(|timestamp| _ = versions.put_at("d", "q", "", Some(timestamp)));
+    assert!(refusal(&versions).contains("one write to a row may have 512 MiB"));
+    assert_eq!(rows_in(&store), 0);
+}
+
+#[test]
+fn a_retry_that_writes_nothing_leaves_the_first_try_in_doubt() {
+    let (store, disk, _) = store_with(plain(), &[]);
+    put(&store, "opens the log", "", None);
+    let fill = |writer: &mut BufferedWriter<'_>| {
+        writer.mutate(Mutation::new("a").put("d", "q", "1"))?;
+        disk.inject(disk.steps(), Fault::Full);
+        assert!(writer.flush().unwrap_err().is_uncertain());
+        Ok::<_, Error>(())
+    };
+    assert!(store.write_buffered(&name("t"), 1000, fill).unwrap_err().is_uncertain());
+}
+
+#[test]
 fn the_last_buffer_is_written_even_if_the_caller_fails() {
     let (store, disk, _) = store_with(plain(), &[]);
     let fill = |writer: &mut BufferedWriter<'_>| {
