@@ -1,6 +1,6 @@
 //! The main job: input into a table, as files in one commit or as puts.
 
-use hbulk_engine::{Commit, FamilyDescriptor, Load, NewFile, Table, TableDescriptor, system_time};
+use hbulk_engine::{Commit, Error as StoreError, FamilyDescriptor, Load, NewFile, Table, TableDescriptor, system_time};
 use serde_json::json;
 
 use crate::convert::{Converter, Destination, Prepared};
@@ -8,6 +8,9 @@ use crate::properties::{self, Conventions};
 use crate::puts::Puts;
 use crate::target::room_for_regions;
 use crate::{Conversion, Error, Note, Progress, Result, Stage, Summary, Target};
+
+/// A timestamp that is no further ahead of the clock than this is not worth a note.
+const CLOCK_SLACK_MS: i64 = 60_000;
 
 /// How an import delivers its rows. The cells and the counts are the same either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,10 +48,16 @@ impl Import {
         // Wrong settings must neither create a store nor wait for another load.
         self.fit(self.target.peek()?.as_ref())?;
 
-        let (load, notes) = self.target.begin_load(&converter.workers, progress)?;
-        let store = load.store().clone();
+        let options = converter.workers.store_options();
+        let while_loading = match self.method {
+            Method::Bulk => options.clone(),
+            Method::Put { .. } => converter.workers.store_options_for_puts(),
+        };
+        let (load, notes) = self.target.begin_load(while_loading, progress)?;
+        // The upkeep has all threads to itself.
+        let store = load.store().with_options(options);
         let mut summary = self.load(load, &converter, notes, progress)?;
-        if summary.load_id.is_some() {
+        if !summary.notes.contains(&Note::NoTableYet) {
             self.target.look_after(&store, self.method, &mut summary, progress);
         }
         Ok(summary)
@@ -68,13 +77,15 @@ impl Import {
         let destination = Destination {
             recipe: &conventions.recipe,
             family: &family,
-            timestamp: self.conversion.timestamp.unwrap_or_else(|| load.timestamp()),
+            timestamp: self.conversion.timestamp.map_or_else(|| load.timestamp(), Ok)?,
             qualifiers: &conventions.qualifiers,
             refuse_renames: !self.new_columns,
             table: table.as_ref(),
             most_regions: room_for_regions(&load)?,
             scratch_dir: &load.scratch_dir().to_owned(),
         };
+        let is_ahead = self.conversion.timestamp.is_none() && destination.timestamp > system_time() + CLOCK_SLACK_MS;
+        notes.extend(is_ahead.then_some(Note::FutureTimestamp(destination.timestamp)));
         let prepared = converter.read(&destination, progress)?;
         if table.is_none() && prepared.is_empty() && regions.count.is_some_and(|count| count > prepared.regions()) {
             // The table would keep its one region for good.
@@ -95,9 +106,10 @@ impl Import {
 
         let mut summary = match self.method {
             Method::Bulk => {
-                let (files, summary) = prepared.write(&mut |_| Ok(load.create_file()?))?;
+                let (files, mut summary) = prepared.write(&mut |_| Ok(load.create_file()?))?;
                 let new_file = |(id, summary)| NewFile { id, family: family.name.clone(), summary };
-                prepared.commit(load, descriptor, files.into_iter().map(new_file).collect(), summary)?
+                prepared.commit(load, descriptor, files.into_iter().map(new_file).collect(), &mut summary)?;
+                summary
             }
             Method::Put { .. } => self.put(load, descriptor, &prepared)?,
         };
@@ -112,9 +124,18 @@ impl Import {
 
         let mut meanwhile = descriptor.clone();
         properties::set_unfinished(&mut meanwhile, self.conversion.timestamp);
-        load.describe(meanwhile, prepared.splits.clone())
-            .map_err(|error| if error.is_uncertain() { unfinished(error.into()) } else { error.into() })?;
-        prepared.put(&puts).and_then(|summary| prepared.commit(load, descriptor, vec![], summary)).map_err(unfinished)
+        load.describe(meanwhile, prepared.splits.clone()).map_err(|error| match error {
+            StoreError::Refused { .. } | StoreError::Quota { .. } | StoreError::Disabled(_) => error.into(),
+            _ => unfinished(error.into()),
+        })?;
+
+        let mut summary = prepared.put(&puts).map_err(unfinished)?;
+        match prepared.commit(load, descriptor, Vec::new(), &mut summary) {
+            // Every row is durable, and a rerun with a given timestamp might be refused as a second load.
+            Err(error) if error.is_uncertain() => summary.notes.push(Note::Unrecorded(error.to_string())),
+            committed => committed.map_err(|error| unfinished(error.into()))?,
+        }
+        Ok(summary)
     }
 
     /// What the settings come to for this table.
@@ -146,15 +167,16 @@ impl Prepared<'_> {
         load: Load,
         descriptor: TableDescriptor,
         files: Vec<NewFile>,
-        summary: Summary,
-    ) -> Result<Summary> {
+        summary: &mut Summary,
+    ) -> hbulk_engine::Result<()> {
         self.progress.begin(Stage::Commit, None);
-        let (inputs, Summary { timestamp, counts, .. }) = (self.input_names(), &summary);
+        let (inputs, Summary { timestamp, counts, .. }) = (self.input_names(), &*summary);
         let mut record = json!({"time": system_time(), "timestamp": timestamp, "inputs": inputs, "counts": counts});
         if summary.write_buffer.is_some() {
             record["method"] = "put".into();
         }
         let id = load.commit(Commit { descriptor, splits: self.splits.clone(), files, record })?;
-        Ok(Summary { load_id: Some(id.0), ..summary })
+        summary.load_id = Some(id.0);
+        Ok(())
     }
 }

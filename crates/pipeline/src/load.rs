@@ -41,7 +41,7 @@ impl Load {
         let (workers, folder) = (self.resources.start(Method::Bulk)?, HFileFolder::open(&self.dir)?);
         let new_splits = self.splits(&folder, &folder.groups())?;
 
-        let (load, notes) = self.target.begin_load(&workers, progress)?;
+        let (load, notes) = self.target.begin_load(workers.store_options(), progress)?;
         let store = load.store().clone();
         let mut summary = workers.pool.install(|| self.load(load, &folder, new_splits, notes, progress))?;
         self.target.look_after(&store, Method::Bulk, &mut summary, progress);

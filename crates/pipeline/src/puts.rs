@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use hbulk_engine::{BufferedWriter, Delete, Mutation, Store, TableName};
+use hbulk_engine::{BufferedWriter, PutTemplate, Store, TableName};
 use itertools::Itertools;
 
 use crate::resources::Workers;
@@ -50,22 +50,13 @@ fn send_slices<'a>(
     slices: impl Iterator<Item = &'a Slice>,
     writer: &mut BufferedWriter<'_>,
 ) -> Result<u64> {
-    let (mut reader, mut orders) = (RowReader::new(rows), BySchema::new(rows));
-    let (family, timestamp) = (&rows.family.name[..], Some(rows.timestamp));
-    let (mut mutation, mut cells) = (Mutation::default(), 0);
+    let (mut reader, mut templates, mut cells) = (RowReader::new(rows), BySchema::new(rows), 0);
     for slice in slices {
         reader.read(slice, |row| {
-            let by_name = || rows.qualifiers[row.schema].iter().map(|name| name.as_bytes()).zip(0..).sorted();
-            mutation.reset(row.key);
-            for &(qualifier, column) in &*orders.get(row.schema, || by_name().collect_vec()) {
-                match row.range(column) {
-                    Some(range) => mutation.put_at(family, qualifier, &row.values[range], timestamp),
-                    None if row.clears_nulls => mutation.delete(Delete::Column(family, qualifier), timestamp),
-                    None => continue,
-                };
-                cells += 1;
-            }
-            writer.mutate(&mutation)?;
+            let new_template = || PutTemplate::new(&rows.family.name, rows.timestamp, &rows.qualifiers[row.schema]);
+            let template = templates.get(row.schema, new_template);
+            cells +=
+                writer.put_row(template, row.key, row.values, |column| row.range(column), row.clears_nulls)? as u64;
             Ok(ControlFlow::Continue(()))
         })?;
     }

@@ -92,14 +92,13 @@ impl Workers {
 
     /// Keeps the store's own work inside the job's memory and threads. A job reads no block twice, so it has no cache.
     pub(crate) fn store_options(&self) -> StoreOptions {
-        let options = StoreOptions { block_cache_size: 0, ..StoreOptions::default() };
-        match self.memstores as u64 {
-            0 => StoreOptions { threads: NonZeroUsize::new(self.threads()), ..options },
-            memstore_size => {
-                let threads = NonZeroUsize::new(self.threads() + 1 - self.writers());
-                StoreOptions { memstore_size, threads, ..options }
-            }
-        }
+        StoreOptions { block_cache_size: 0, threads: NonZeroUsize::new(self.threads()), ..StoreOptions::default() }
+    }
+
+    /// The same for the time in which puts are sent.
+    pub(crate) fn store_options_for_puts(&self) -> StoreOptions {
+        let threads = NonZeroUsize::new(self.threads() + 1 - self.writers());
+        StoreOptions { memstore_size: self.memstores as u64, threads, ..self.store_options() }
     }
 
     /// How many threads read at once when each needs `each` bytes, and the bytes that this leaves to the sort.

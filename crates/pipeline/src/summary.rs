@@ -84,8 +84,12 @@ pub enum Note {
     NoTableYet,
     /// Rows were skipped because the table has newer cells or markers in their columns.
     OlderRows,
+    /// The load had to take this timestamp, which is well ahead of the clock.
+    FutureTimestamp(i64),
     /// Rows were skipped because they have values past the family's TTL.
     ExpiredRows,
+    /// All puts are in, and the commit that lists them among the loads is in doubt for this cause.
+    Unrecorded(String),
     /// The load is in, and the upkeep after it failed for this cause.
     UpkeepFailed(String),
     /// The files of a build went into a table that had rows.
@@ -119,7 +123,13 @@ impl fmt::Display for Note {
             Self::OlderRows => {
                 write!(f, "the skipped rows are older than what the table has, which hides some or all of their cells")
             }
+            Self::FutureTimestamp(timestamp) => {
+                write!(f, "the table has had a cell from the future, so this load's timestamp is {timestamp}, not now")
+            }
             Self::ExpiredRows => write!(f, "rows were skipped as some or all of their cells are past the family's TTL"),
+            Self::Unrecorded(cause) => {
+                write!(f, "all rows are in, and only the record of the load is in doubt: {cause}")
+            }
             Self::UpkeepFailed(cause) => write!(
                 f,
                 "all of the load is in, but flushing, compacting or splitting after it failed, and is left to the next \

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hbulk_engine::{Load, RowRange, Store, Table, TableName};
+use hbulk_engine::{Load, RowRange, Store, StoreOptions, Table, TableName};
 use hbulk_fs::FileSystem;
 use hbulk_keys::MAX_REGIONS;
 
-use crate::resources::Workers;
 use crate::{Method, Note, Progress, Result, Stage, Summary};
 
 /// A table of an embedded store. A load creates either if it is missing.
@@ -31,8 +30,8 @@ impl Target {
     }
 
     /// Waits for the table's turn, and says what the commit will create.
-    pub(crate) fn begin_load(&self, workers: &Workers, progress: &Progress) -> Result<(Load, Vec<Note>)> {
-        let store = Store::open_or_create(Arc::clone(&self.fs), &self.store)?.0.with_options(workers.store_options());
+    pub(crate) fn begin_load(&self, options: StoreOptions, progress: &Progress) -> Result<(Load, Vec<Note>)> {
+        let store = Store::open_or_create(Arc::clone(&self.fs), &self.store)?.0.with_options(options);
         let load = match store.try_begin_load(&self.table)? {
             Some(load) => load,
             None => {

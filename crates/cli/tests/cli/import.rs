@@ -63,7 +63,7 @@ fn a_refused_import_changes_nothing() {
     for (text, flags, status, message) in [
         ("id,city\n2,Lima\n3\n", "", 1, "in.csv, line 3, column 2 (city): the record has 1 field, not 2"),
         ("id,city\n2,Lima\n,Rome\n", "", 1, "in.csv, line 3, column 1 (id): a key column is null"),
-        (&large, "", 1, "in.csv, line 2, column 2 (city): the value is larger than the 10 MiB"),
+        (&large, "", 1, "in.csv, line 2, column 2 (city): a value of 10485761 bytes is over the 10 MiB"),
         ("id,city,City\n2,a,b\n", "", 1, "columns 2 and 3 are both named"),
         ("number,city\n2,Lima\n", "", 1, "no header names the key's column \"id\""),
         ("2,Lima\n", " --columns a,b", 2, "has no column \"id\""),

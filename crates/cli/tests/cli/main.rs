@@ -4,6 +4,7 @@
 mod files;
 mod import;
 mod processes;
+mod puts;
 mod reading;
 mod settings;
 

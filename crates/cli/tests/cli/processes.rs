@@ -1,5 +1,6 @@
 //! Imports that are killed, and imports that run side by side.
 
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -27,9 +28,10 @@ fn a_killed_import_is_all_in_or_all_out_and_its_files_are_collected() {
         let now: u64 = folder.run("count t").trim().parse().unwrap();
         assert!(now == rows + 10_000 || now == rows && !finished, "day {day}: {rows} rows became {now}");
         rows = now;
-        let hfiles =
-            folder.files("hbulk-store").into_keys().filter(|path| path.extension().is_some_and(|e| e == "hfile"));
-        let strays = hfiles.count() as u64 - rows / 100;
+        let is_stray = |path: &PathBuf| {
+            path.to_string_lossy().contains(".staging") && path.extension().is_some_and(|e| e == "hfile")
+        };
+        let strays = folder.files("hbulk-store").into_keys().filter(is_stray).count();
         assert!(strays <= 100, "day {day}: {strays} stray files");
         killed_with_files += u32::from(strays > 0);
         if killed_with_files >= 5 && day > 20 {
