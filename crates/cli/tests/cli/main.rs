@@ -6,7 +6,12 @@ mod import;
 mod processes;
 mod puts;
 mod reading;
+mod selecting;
 mod settings;
+mod shell;
+mod shell_rows;
+mod shell_tables;
+mod shell_terminal;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
