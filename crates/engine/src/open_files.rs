@@ -14,6 +14,8 @@ use crate::{Error, Result, RowRange, Store};
 /// Files are mapped and hold no descriptor, so this bounds memory and the process's number of mappings.
 const MAX_OPEN: NonZeroUsize = NonZeroUsize::new(4096).expect("not zero");
 
+const TAIL_LEN: u64 = 16 << 10;
+
 pub(crate) fn trailer_crc(trailer: &[u8]) -> u32 {
     crc_fast::crc32_iscsi(trailer)
 }
@@ -79,6 +81,8 @@ pub(crate) fn open_checked(file: Arc<dyn ReadFile>, facts: &FileFacts) -> Result
         return Err(Error::damaged(file.path(), format!("it has {size} bytes, and the manifest says {}", facts.size)));
     }
     let offset = size.saturating_sub(TRAILER_LEN as u64);
+    // The blocks that are read on opening mostly lie this close to the end.
+    file.will_read(size.saturating_sub(TAIL_LEN), size.min(TAIL_LEN) as usize);
     if trailer_crc(&file.read_at(offset, (size - offset) as usize)?) != facts.trailer_crc {
         return Err(Error::damaged(file.path(), format!("the trailer at offset {offset} fails its checksum")));
     }

@@ -53,7 +53,9 @@ impl Store {
         }
         let known_state =
             newest.view.as_ref().filter(|_| !newest.has_new_checkpoint).map(|view| Arc::clone(&view.state));
-        let mut commit = manifest::newest_commit(dir)?;
+        // Mostly there has been no commit since the last snapshot, and the listing that proves it is the only one.
+        let guess = known_state.as_ref().filter(|_| !newest.is_locked).map(|state| state.commit);
+        let mut commit = guess.map_or_else(|| manifest::newest_commit(dir), Ok)?;
         let Opened { pin, state, logs } = loop {
             let opened = newest.open(dir, commit, known_state.as_ref());
             // If another commit came meanwhile, the lock may be too late, and whatever was missing is no damage.

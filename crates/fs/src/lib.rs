@@ -76,6 +76,9 @@ pub trait ReadFile: Send + Sync {
 
     /// Reads exactly `len` bytes. A range past [`size`](Self::size) is an error, and allocates nothing.
     fn read_at(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>>;
+
+    /// Says that these bytes are about to be read, and not those around them.
+    fn will_read(&self, _offset: u64, _len: usize) {}
 }
 
 /// A file that is open for appending.

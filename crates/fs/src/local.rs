@@ -8,7 +8,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use memmap2::Mmap;
+use memmap2::{Advice, Mmap};
 
 use crate::{Entry, Error, FileSystem, Lock, LockMode, ReadFile, Result, WriteFile};
 
@@ -170,5 +170,12 @@ impl ReadFile for MappedReader {
 
     fn read_at(&self, offset: u64, len: usize) -> Result<Cow<'_, [u8]>> {
         Ok(Cow::Borrowed(&self.map[checked_range(self, offset, len)?]))
+    }
+
+    /// A page fault would fetch half a megabyte or more.
+    fn will_read(&self, offset: u64, len: usize) {
+        if let Ok(range) = checked_range(self, offset, len) {
+            _ = self.map.advise_range(Advice::WillNeed, range.start, range.len());
+        }
     }
 }

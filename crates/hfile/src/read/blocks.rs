@@ -34,6 +34,12 @@ impl Blocks {
         unpacked.map_err(self.damage(place.offset))
     }
 
+    /// As [`read`](Self::read), for a block whose neighbours are not wanted.
+    pub fn read_alone(&self, place: Place, kind: BlockKind, payload: &mut Buffer) -> Result<()> {
+        self.file.will_read(place.offset, place.len);
+        self.read(place, kind, payload)
+    }
+
     /// The header at an offset, which is not yet proved by a checksum, and the place of its block.
     pub fn header(&self, offset: u64) -> Result<(Header, Place)> {
         let header = Header::parse(&self.bytes(Place { offset, len: HEADER_LEN })?).map_err(self.damage(offset))?;

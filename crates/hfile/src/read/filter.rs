@@ -61,7 +61,7 @@ impl Filter {
 
     fn read_chunk(&self, blocks: &Blocks, chunk: usize, bits: &mut Buffer) -> Result<()> {
         let place = self.meta.chunks.place(chunk);
-        blocks.read(place, BlockKind::BloomChunk, bits)?;
+        blocks.read_alone(place, BlockKind::BloomChunk, bits)?;
         require(!bits.is_empty(), "the Bloom chunk is empty").map_err(blocks.damage(place.offset))
     }
 }

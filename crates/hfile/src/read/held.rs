@@ -29,7 +29,7 @@ impl HeldBlock {
 
     /// Takes a block from the cache, or else from the file.
     pub fn load(&mut self, reader: &Reader, place: Place, user: User) -> Result<()> {
-        self.place = None;
+        let is_first = self.place.take().is_none();
         self.trail.clear();
         let key = reader.cache_key(place, reader.layout.encoding.block_kind());
         let keeper = reader.cache.as_ref().filter(|_| user.caching != Caching::Off);
@@ -37,6 +37,10 @@ impl HeldBlock {
             (self.block, self.was_used) = (block, true);
         } else {
             let mut payload = Arc::get_mut(&mut self.block).map(|own| mem::take(&mut own.payload)).unwrap_or_default();
+            if is_first {
+                // Most cursors are gets, and read no other.
+                reader.blocks.file.will_read(place.offset, place.len);
+            }
             reader.data_block(place, &mut payload)?;
             if keeper.is_some() {
                 payload.shrink();

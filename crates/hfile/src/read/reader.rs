@@ -44,6 +44,7 @@ impl Reader {
     /// Reads the end of a file: its trailer, its file info and the roots of its indexes.
     pub fn open(file: Arc<dyn ReadFile>) -> Result<Self> {
         let (trailer, compression) = read_trailer(&*file)?;
+        file.will_read(trailer.root_index_offset, file.size().saturating_sub(trailer.root_index_offset) as usize);
         let blocks = Blocks { file, compression };
         let mut tail = Tail { blocks: &blocks, offset: trailer.root_index_offset };
         let (root, mid_key) = tail.read(BlockKind::RootIndex, |payload| parse_root(payload, &trailer))?;
@@ -189,7 +190,7 @@ impl Reader {
             block
         } else {
             let mut payload = Buffer::default();
-            self.blocks.read(place, kind, &mut payload)?;
+            self.blocks.read_alone(place, kind, &mut payload)?;
             let block = Arc::new(IndexBlock::parse_non_root(&payload).map_err(&damage)?);
             block.check_keys().map_err(&damage)?;
             cache.inspect(|(cache, user)| cache.insert(key, Block::Index(block.clone()), *user));
