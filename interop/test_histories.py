@@ -70,6 +70,17 @@ UNLIKE: dict[str, tuple[list[Step], list[str], list[str]]] = {
         ["new", "deleted"],
         ["new"],
     ),
+    "hbulk flushes a region that a loaded file passes over": (
+        [
+            Create({"f": {}}, ("b", "s")),
+            put("q", 100, "old"),
+            put("q", 200, "new"),
+            Load((put("q", 1, "first", "a"), put("q", 1, "last", "z"))),
+            Scan(RAW),
+        ],
+        ["first", "new", "old", "last"],
+        ["first", "new", "last"],
+    ),
     "hbulk holds a load back": (
         [
             Create({"f": {}}),

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import PIPE
 
 from . import PROJECT
 from .cells import FAMILY
@@ -27,8 +26,8 @@ _SETTINGS = [
     "fs.file.impl=ForklessFileSystem",
     "hbase.hregion.memstore.mslab.enabled=false",
 ]
-# A short run on few cores spends more on the optimizing compiler than it gets back.
-_ENVIRONMENT = os.environ | {"HBASE_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+# In a short run on few cores, the server spends more on the optimizing compiler than it gets back.
+_SERVER_ENVIRONMENT = os.environ | {"HBASE_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
 
 CODECS = [
     ("none", "hbase"),
@@ -81,9 +80,9 @@ class HBase:
         subprocess.run([_LAUNCHER, "compile", folder, *sources], check=True)
         try:
             codec = f"hbase.io.compress.zstd.codec={_ZSTD_CODECS[zstd_layout]}"
-            subprocess.run([_LAUNCHER, "start", folder, codec, *_SETTINGS], check=True, env=_ENVIRONMENT)
+            subprocess.run([_LAUNCHER, "start", folder, codec, *_SETTINGS], check=True, env=_SERVER_ENVIRONMENT)
             command: list[str | Path] = [_LAUNCHER, "run", folder, "Judge"]
-            with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, encoding="utf-8", env=_ENVIRONMENT) as judge:
+            with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as judge:
                 try:
                     yield cls(folder, judge)
                 finally:

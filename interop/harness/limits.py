@@ -3,6 +3,7 @@
 This is decided as the history is played, so any part of a history is a history too, and a failing one can be shrunk.
 """
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, permutations, starmap
@@ -76,6 +77,8 @@ class Limits:
                 return [step] if self._admit_update(step) else []
             case Load(cells):
                 cells = tuple(cell for cell in cells if cell.family in self._families and self._admit(cell))
+                while any(map(self._passes_over_a_region, replace(step, cells=cells).by_file())):
+                    cells = cells[:-1]
                 return [replace(step, cells=cells)] if cells else []
             case DropFamily() if len(self._families) == 1:
                 return []
@@ -103,6 +106,12 @@ class Limits:
         if keeps_deleted or any(cell.kind in VERSION_MARKERS for cell in self._written):
             return [Compact(major=True), step]
         return [Flush(), step, Scan(NEWEST), Scan(EVERY_VERSION), Compact(major=True)]
+
+    def _passes_over_a_region(self, file: list[Write]) -> bool:
+        """hbulk gives such a region a share of the file, and HBase gives it nothing."""
+        starts = sorted(map(unescape, self._splits))
+        regions = {bisect(starts, unescape(cell.row)) for cell in file}
+        return len(regions) <= max(regions) - min(regions)
 
     def _admit(self, *cells: Write) -> bool:
         """Notes the cells, unless one of them and an earlier one could set off a fault of HBase's."""

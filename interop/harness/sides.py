@@ -37,12 +37,10 @@ class HBaseSide:
 
     def write_files(self, load: Load, folder: Path) -> Path:
         """With HBase's writer, for both stores to load."""
-        for family in {cell.family for cell in load.cells}:
-            (folder / family).mkdir(parents=True)
-            lines = [cell.line() for cell in load.cells if cell.family == family]
-            for number in range(min(load.files, len(lines))):
-                file = folder / family / f"{number:032x}"
-                self.table.hbase.write(file, load.form, lines[number :: load.files], block_size=load.block_size)
+        for number, cells in enumerate(load.by_file()):
+            file = folder / cells[0].family / f"{number:032x}"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            self.table.hbase.write(file, load.form, map(Write.line, cells), block_size=load.block_size)
         return folder
 
     def change(self, change: Change) -> None:

@@ -70,6 +70,11 @@ class Load:
     form: Format = field(default_factory=Format)
     block_size: int = ONE_BLOCK
 
+    def by_file(self) -> list[list[Write]]:
+        families = sorted({cell.family for cell in self.cells})
+        by_family = ([cell for cell in self.cells if cell.family == family] for family in families)
+        return [cells[first :: self.files] for cells in by_family for first in range(min(self.files, len(cells)))]
+
 
 @dataclass(frozen=True)
 class Flush:
