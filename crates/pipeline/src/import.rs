@@ -74,6 +74,7 @@ impl Import {
         let (table, regions) = (load.table(), &self.conversion.regions);
         let (family, conventions) = self.fit(table.as_ref())?;
         load.check_quota(converter.regions_asked_for().unwrap_or(1))?;
+        let scratch_dir = load.scratch_dir().to_owned();
         let destination = Destination {
             recipe: &conventions.recipe,
             family: &family,
@@ -82,7 +83,7 @@ impl Import {
             refuse_renames: !self.new_columns,
             table: table.as_ref(),
             most_regions: room_for_regions(&load)?,
-            scratch_dir: &load.scratch_dir().to_owned(),
+            scratch_dir: &scratch_dir,
         };
         let is_ahead = self.conversion.timestamp.is_none() && destination.timestamp > system_time() + CLOCK_SLACK_MS;
         notes.extend(is_ahead.then_some(Note::FutureTimestamp(destination.timestamp)));
