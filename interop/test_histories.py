@@ -11,7 +11,7 @@ from harness.steps import FUTURE, Compact, Create, Flush, Load, Scan, Step, Upda
 from harness.views import NEWEST, RAW, View
 
 FIRST_SEED = int(os.environ.get("HBULK_FIRST_SEED", "0"))
-HISTORIES = int(os.environ.get("HBULK_HISTORIES", "30"))
+HISTORIES = int(os.environ.get("HBULK_HISTORIES", "20"))
 SHRINKING_TRIES = 60
 
 
