@@ -1,7 +1,8 @@
-//! Imports that are killed, and imports that run side by side.
+//! Processes that are killed, that run side by side, or that may open few files.
 
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use crate::{Folder, KEY, succeeded};
@@ -52,9 +53,51 @@ fn imports_at_once_into_a_new_store_all_land() {
         folder.command(&format!("import {day}.csv {KEY} --table t{}", day % 2))
     };
     let mut commands: Vec<_> = (1..=6).map(start).collect();
-    let spawn =
-        |command: &mut std::process::Command| command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let spawn = |command: &mut Command| command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let running: Vec<_> = commands.iter_mut().map(spawn).collect();
     running.into_iter().for_each(|child| _ = succeeded(child.wait_with_output().unwrap()));
     assert_eq!([folder.run("count t0"), folder.run("count t1")], ["6000\n", "6000\n"]);
+}
+
+#[test]
+fn ten_thousand_regions_need_few_open_files() {
+    let folder = Folder::new();
+    let run = |line: &str| {
+        let mut limited = Command::new("sh");
+        limited.args(["-c", &format!("ulimit -n 1024 && exec \"$0\" {line}"), env!("CARGO_BIN_EXE_hbulk")]);
+        succeeded(limited.current_dir(folder.path("")).env_remove("HBULK_STORE").output().unwrap())
+    };
+    for (file, value) in [("old.csv", "old"), ("new.csv", "new")] {
+        folder.write(file, (0..20_000).fold("id,v\n".to_owned(), |text, id| text + &format!("{id},{value}\n")));
+    }
+    run("import old.csv --table t --key id --regions 10000");
+    run("import new.csv --table t --method put");
+    assert_eq!(run("count t"), "20000\n");
+    run("shell -c \"deleteall 't', '7'; flush 't'; major_compact 't'\"");
+    assert_eq!(
+        run("scan t --column d:v --format cells").lines().filter(|line| line.ends_with("\tnew")).count(),
+        19_999
+    );
+    assert!(run("verify").contains("in 10,000 files"));
+}
+
+#[test]
+fn a_killed_shell_keeps_every_write_that_it_answered() {
+    let folder = Folder::new();
+    folder.write("create", "create 't', 'f'");
+    folder.run("shell create");
+    folder.write("script", (format!("{}flush 't'\n", "incr 't', 'r', 'f:n'\n".repeat(7))).repeat(500));
+    let number = |line: &str| line.strip_prefix("COUNTER VALUE = ").map(|number| number.parse::<usize>().unwrap());
+    folder.write("read", "get_counter 't', 'r', 'f:n'");
+    for answers in 1..30 {
+        let mut child = folder.command("shell script").stdout(Stdio::piped()).spawn().unwrap();
+        let mut counts = BufReader::new(child.stdout.take().unwrap()).lines().filter_map(|line| number(&line.unwrap()));
+        let seen = counts.nth(answers).unwrap();
+        child.kill().unwrap();
+        let answered = counts.last().unwrap_or(seen);
+        assert!(!child.wait().unwrap().success());
+        let stored = folder.run("shell read").lines().find_map(number).unwrap();
+        assert!((answered..=answered + 1).contains(&stored), "{answered} answered, and {stored} stored");
+    }
+    folder.run("verify");
 }

@@ -14,7 +14,7 @@ pub(crate) use staging::{SealedFile, Staging};
 
 use crate::error::unless;
 use crate::layout::{Job, StoreDir};
-use crate::manifest::{self, CHECKPOINT_EVERY, CommitNumber};
+use crate::manifest::{self, CommitNumber};
 use crate::store::locked;
 use crate::{Error, Result, Snapshot, Store};
 
@@ -89,7 +89,7 @@ impl Exclusive<'_> {
         published?;
         *self.writer = WriterState { durable: Some(number), log: None };
 
-        if number.0 - before.state().checkpoint.0 >= CHECKPOINT_EVERY {
+        if manifest::is_checkpoint_due(before.state()) {
             // The commit is in whatever happens now, and the next one tries again.
             _ = self.snapshot().and_then(|after| manifest::write_checkpoint(self.dir(), after.state()));
             // So that the next commit sees the checkpoint.

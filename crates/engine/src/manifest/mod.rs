@@ -16,8 +16,14 @@ use crate::error::unless;
 use crate::layout::StoreDir;
 use crate::{Error, Result};
 
-/// A checkpoint is written once readers have this many edits to apply.
-pub(crate) const CHECKPOINT_EVERY: u64 = 16;
+/// A checkpoint is written once readers have this many edits to apply, or fewer with this many bytes in their heads.
+const CHECKPOINT_EVERY: u64 = 16;
+const CHECKPOINT_BYTES: usize = 1 << 20;
+
+/// Whether the commit after `state` should write a checkpoint.
+pub(crate) fn is_checkpoint_due(state: &State) -> bool {
+    state.commit.next().0 - state.checkpoint.0 >= CHECKPOINT_EVERY || state.edit_bytes >= CHECKPOINT_BYTES
+}
 
 /// The newest commit that has a folder. Going by the listing, and not by the first number that is absent, makes a
 /// lost commit an error rather than the end of history.
@@ -52,6 +58,7 @@ pub(crate) fn read(dir: &StoreDir, newest: CommitNumber) -> Result<State> {
     while state.commit < newest {
         let head = open_edit(dir, state.commit.next())?;
         let edit: Edit = head.value()?;
+        state.edit_bytes += head.bytes()?.len();
         if edit.commit != state.commit.next() {
             return Err(head.damaged(&format!("belongs to commit {}", edit.commit.0)));
         }

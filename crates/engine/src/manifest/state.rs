@@ -21,6 +21,8 @@ pub(crate) struct State {
     pub checkpoint: CommitNumber,
     /// That of the checkpoint before it. No edit up to this one is needed.
     pub previous_checkpoint: CommitNumber,
+    /// The size of the heads of the edits since the checkpoint.
+    pub edit_bytes: usize,
     /// No later commit has given up a file.
     pub last_release: CommitNumber,
     pub namespaces: BTreeMap<String, Properties>,
@@ -63,7 +65,7 @@ impl Default for State {
     fn default() -> Self {
         let (commit, checkpoint, previous_checkpoint, last_release, tables, logs) = Default::default();
         let namespaces = [(DEFAULT_NAMESPACE.to_owned(), Properties::new())].into();
-        Self { commit, checkpoint, previous_checkpoint, last_release, namespaces, tables, logs }
+        Self { commit, checkpoint, previous_checkpoint, edit_bytes: 0, last_release, namespaces, tables, logs }
     }
 }
 
