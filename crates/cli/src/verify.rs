@@ -29,7 +29,7 @@ pub fn run(args: &VerifyArgs, store: Option<PathBuf>) -> Result<()> {
     let (cells, size) = (counted(report.cells, "cell"), BinaryBytes(report.bytes));
     let logs = match report.logs {
         0 => String::new(),
-        logs => format!(", {} of writes in {}", BinaryBytes(report.log_bytes), counted(logs as u64, "log")),
+        logs => format!(", {} of the store's writes in {}", BinaryBytes(report.log_bytes), counted(logs as u64, "log")),
     };
     Ok(writeln!(io::stdout(), "Verified {tables}: {cells} in {files} of {size}{logs}, and no damage")?)
 }

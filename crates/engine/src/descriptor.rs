@@ -100,7 +100,7 @@ impl FamilyDescriptor {
             return Ok(());
         }
         let (most, name) = (self.max_value_len() >> 20, &self.name);
-        let remedy = if self.mob { "" } else { " (50 MiB with IS_MOB => true)" };
+        let remedy = if self.mob { "" } else { " (50 MiB if a table has the family with IS_MOB => true)" };
         Err(format!("a value of {len} bytes is over the {most} MiB that a cell of family {name} may hold{remedy}"))
     }
 
@@ -195,8 +195,11 @@ impl TableDescriptor {
 
     /// Says what keeps this from being a table's descriptor.
     pub(crate) fn check(&self) -> Result<(), String> {
-        if self.families.is_empty() || self.max_file_size == 0 {
-            return Err("a table needs a family, and a maximum file size above 0".to_owned());
+        if self.families.is_empty() {
+            return Err("a table needs a family".to_owned());
+        }
+        if self.max_file_size == 0 {
+            return Err("MAX_FILESIZE must be above 0".to_owned());
         }
         for (at, family) in self.families.iter().enumerate() {
             family.check()?;

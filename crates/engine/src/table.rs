@@ -11,7 +11,8 @@ use crate::memstore::MemShare;
 use crate::read::{boundaries, count, get};
 use crate::snapshot::Pin;
 use crate::{
-    LoadId, ReadOptions, Result, Row, RowProbe, RowRange, Scan, Scanner, Snapshot, Store, TableDescriptor, TableName,
+    Columns, LoadId, ReadOptions, Result, Row, RowProbe, RowRange, Scan, Scanner, Snapshot, Store, TableDescriptor,
+    TableName,
 };
 
 /// Fewer gets than this are not worth another thread.
@@ -44,7 +45,8 @@ pub struct RegionInfo {
 
 impl Table {
     pub(crate) fn new(snapshot: &Snapshot, state: &Arc<TableState>) -> Self {
-        let (mut memstores, mut max_timestamp, mut clock) = (Vec::new(), state.max_timestamp, state.status.clock);
+        let (mut memstores, mut max_timestamp, mut clock) =
+            (Vec::new(), state.max_timestamp.max(state.status.max_flushed), state.status.clock);
         for log in &snapshot.view.logs {
             let Some(rows) = log.memstore.table(&state.name, state.status.life) else { continue };
             (max_timestamp, clock) = (max_timestamp.max(rows.max_timestamp), clock.max(rows.clock));
@@ -91,6 +93,11 @@ impl Table {
         self.max_timestamp
     }
 
+    /// The same of those that loads have brought.
+    pub fn max_loaded_timestamp(&self) -> Option<i64> {
+        self.state.max_timestamp
+    }
+
     /// Its loads, oldest first, each with the record that it was committed with.
     pub fn loads(&self) -> Result<Vec<(LoadId, serde_json::Value)>> {
         self.state.loads.iter().map(|load| Ok((load.id, load.record.value()?))).collect()
@@ -99,6 +106,11 @@ impl Table {
     /// The loads whose files compaction is holding back, newest first.
     pub fn held_loads(&self) -> Vec<LoadId> {
         self.state.held_loads(self.store.now()).map(|(id, _)| id).collect()
+    }
+
+    /// Refuses what a read would: a disabled table, and columns of a family that it lacks.
+    pub fn check_readable(&self, columns: &[Columns]) -> Result<()> {
+        self.state.check_readable(columns)
     }
 
     /// One row, unless it has no cell to show. Files whose key range or Bloom filter rules it out are not read.

@@ -33,6 +33,8 @@ pub(crate) fn check_names(schema: &Schema) -> Result<()> {
 pub(crate) struct Qualifiers {
     names: Vec<String>,
     by_folded: HashMap<String, usize>,
+    /// How the table spells columns that no load has brought.
+    spellings: HashMap<String, String>,
 }
 
 impl Qualifiers {
@@ -67,10 +69,15 @@ impl Qualifiers {
         )))
     }
 
+    /// Gives a column this spelling, should it come.
+    pub(crate) fn spell(&mut self, name: &str) {
+        self.spellings.entry(fold_name(name)).or_insert_with(|| name.to_owned());
+    }
+
     /// A name's place in [`names`](Self::names), to which it is added if it is new.
-    pub(crate) fn place(&mut self, name: &str) -> usize {
-        *self.by_folded.entry(fold_name(name)).or_insert_with(|| {
-            self.names.push(name.to_owned());
+    fn place(&mut self, name: &str) -> usize {
+        *self.by_folded.entry(fold_name(name)).or_insert_with_key(|folded| {
+            self.names.push(self.spellings.get(folded).map_or(name, String::as_str).to_owned());
             self.names.len() - 1
         })
     }

@@ -40,8 +40,8 @@ pub enum Error {
     Disk(#[from] hbulk_fs::Error),
     /// An import by puts stopped after its first change to the table. Each row is in whole or not at all.
     #[error(
-        "{cause}\nthe import stopped partway, with at least {rows} of its rows in the table, each of them whole: it is \
-         safe to run it again"
+        "{cause}\nthe import stopped unfinished, after it had written at least {rows} of its rows, each of them whole: \
+         it is safe to run it again"
     )]
     Unfinished {
         /// The rows that are surely in.

@@ -65,6 +65,13 @@ impl<'a> Hiding<'a> {
         };
         new.kind == CellKind::Put && new.timestamp <= self.reach && self.row.iter().flat_map(Row::cells).any(hides)
     }
+
+    /// Whether the row that was entered has a value in a cell's column that a marker at its time would leave.
+    pub(crate) fn has_later_value(&self, new: &Cell<'_>) -> bool {
+        let values = self.row.iter().flat_map(Row::cells).filter(|stored| stored.kind == CellKind::Put);
+        let mut later = values.filter(|stored| stored.timestamp > new.timestamp);
+        later.any(|stored| (stored.family, stored.qualifier) == (new.family, new.qualifier))
+    }
 }
 
 /// Tells whether a row has a column whose every value is past the TTL. Its cells may come in any order.

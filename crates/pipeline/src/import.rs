@@ -1,10 +1,10 @@
 //! The main job: input into a table, as files in one commit or as puts.
 
-use hbulk_engine::{Commit, Error as StoreError, FamilyDescriptor, Load, NewFile, Table, TableDescriptor, system_time};
+use hbulk_engine::{Commit, FamilyDescriptor, Load, NewFile, Table, TableDescriptor, system_time};
 use serde_json::json;
 
 use crate::convert::{Converter, Destination, Prepared};
-use crate::properties::{self, Conventions};
+use crate::properties::Conventions;
 use crate::puts::Puts;
 use crate::target::room_for_regions;
 use crate::{Conversion, Error, Note, Progress, Result, Stage, Summary, Target};
@@ -103,7 +103,6 @@ impl Import {
             descriptor.families.push(family.clone());
         }
         notes.extend(conventions.keep(&mut descriptor, &family.name, &prepared.qualifiers));
-        properties::set_unfinished(&mut descriptor, None);
 
         let mut summary = match self.method {
             Method::Bulk => {
@@ -112,23 +111,25 @@ impl Import {
                 prepared.commit(load, descriptor, files.into_iter().map(new_file).collect(), &mut summary)?;
                 summary
             }
-            Method::Put { .. } => self.put(load, descriptor, &prepared)?,
+            Method::Put { .. } => self.put(load, descriptor, &prepared, destination.timestamp)?,
         };
         summary.notes.splice(..0, notes);
         Ok(summary)
     }
 
-    fn put(&self, mut load: Load, descriptor: TableDescriptor, prepared: &Prepared<'_>) -> Result<Summary> {
+    fn put(
+        &self,
+        mut load: Load,
+        descriptor: TableDescriptor,
+        prepared: &Prepared<'_>,
+        timestamp: i64,
+    ) -> Result<Summary> {
         let store = load.store().clone();
         let puts = Puts::new(&store, &self.target.table);
         let unfinished = |cause| Error::Unfinished { rows: puts.durable_rows(), cause: Box::new(cause) };
 
-        let mut meanwhile = descriptor.clone();
-        properties::set_unfinished(&mut meanwhile, self.conversion.timestamp);
-        load.describe(meanwhile, prepared.splits.clone()).map_err(|error| match error {
-            StoreError::Refused { .. } | StoreError::Quota { .. } | StoreError::Disabled(_) => error.into(),
-            _ => unfinished(error.into()),
-        })?;
+        load.begin_puts(descriptor.clone(), prepared.splits.clone(), timestamp)
+            .map_err(|error| if error.is_uncertain() { unfinished(error.into()) } else { error.into() })?;
 
         let mut summary = prepared.put(&puts).map_err(unfinished)?;
         match prepared.commit(load, descriptor, Vec::new(), &mut summary) {
@@ -148,10 +149,9 @@ impl Import {
         }
         let conventions = Conventions::of(table, &family.name, settings.key.as_ref())?;
 
-        // A row that is counted as loaded must be what the next get finds. A rerun is checked row by row.
-        if let Some((timestamp, newest)) = settings.timestamp.zip(table.and_then(Table::max_timestamp))
+        // A row that is counted as loaded must be what the next get finds. What writes would hide is found row by row.
+        if let Some((timestamp, newest)) = settings.timestamp.zip(table.and_then(Table::max_loaded_timestamp))
             && timestamp <= newest
-            && table.and_then(properties::unfinished) != Some(timestamp)
         {
             return Err(Error::Settings(format!(
                 "the table has cells with the timestamp {newest}, which would hide those of this load at {timestamp}: \

@@ -1,4 +1,4 @@
-//! What jobs keep with a table: its key recipe, the names of its columns, and the mark of unfinished puts.
+//! What jobs keep with a table: its key recipe, and the names of its columns.
 
 use hbulk_engine::{Scan, Table, TableDescriptor};
 use hbulk_hfile::escape;
@@ -12,24 +12,12 @@ pub const PROPERTY_PREFIX: &str = "hbulk.";
 const RECIPE: &str = "hbulk.key";
 /// Followed by a family's name. The value is a JSON list.
 const COLUMNS: &str = "hbulk.columns.";
-/// The given timestamp of an import by puts that has begun and not ended.
-const UNFINISHED: &str = "hbulk.unfinished";
 /// The rows that a table without a recipe is judged by.
 const SAMPLE_ROWS: usize = 100;
 
 /// The recipe of a table's keys. One that was filled only with other tools' files has none.
 pub fn recipe_of(table: &Table) -> Result<Option<Recipe>> {
     Ok(table.descriptor().properties.get(RECIPE).map(|recipe| recipe.parse()).transpose()?)
-}
-
-/// The timestamp that an import may use although the table has it already, so that a rerun can finish the job.
-pub(crate) fn unfinished(table: &Table) -> Option<i64> {
-    table.descriptor().properties.get(UNFINISHED)?.parse().ok()
-}
-
-pub(crate) fn set_unfinished(table: &mut TableDescriptor, timestamp: Option<i64>) {
-    table.properties.remove(UNFINISHED);
-    table.properties.extend(timestamp.map(|timestamp| (UNFINISHED.into(), timestamp.to_string())));
 }
 
 /// The qualifiers that imports have put into a family, in the order that they came.
@@ -89,11 +77,12 @@ impl Conventions {
         for _ in 0..SAMPLE_ROWS {
             let Some(row) = rows.next_row()? else { break };
             let named = || row.cells().filter_map(|cell| Some((std::str::from_utf8(cell.qualifier).ok()?, cell)));
-            for (name, _) in named().filter(|(_, cell)| cell.family == family.as_bytes()) {
-                self.qualifiers.place(name);
-            }
+            let names = || named().filter(|(_, cell)| cell.family == family.as_bytes()).map(|(name, _)| name);
+            names().for_each(|name| self.qualifiers.spell(name));
             let value = |column: &String| named().find(|(name, _)| same_name(name, column)).map(|(_, cell)| cell.value);
             let Some(values) = self.recipe.columns().iter().map(value).collect::<Option<Vec<_>>>() else { continue };
+            // Only such a row can have come from input like ours, and says which columns that has.
+            self.qualifiers.add(names());
             if self.recipe.build(|column| Some(values[column]), &mut key).is_err() || key != row.key() {
                 return Err(Error::Settings(format!(
                     "the table {} has the row {}, which `{}` does not give for that row's own columns: use the \

@@ -91,13 +91,16 @@ impl Rows<'_> {
         self.qualifiers.iter().map(Vec::len).max().unwrap_or(0).max(1)
     }
 
-    /// Whether the table has a cell or a marker that would hide one of a row's values.
+    /// Whether the table has a cell or a marker that would hide one of a row's values, or outlast one of its nulls.
     fn is_hidden(&self, row: &Row<'_>, hiding: &mut Hiding<'_>) -> Result<bool> {
         let (family, timestamp) = (self.family.name.as_bytes(), self.timestamp);
         let cell = |qualifier| Cell { row: row.key, family, qualifier, timestamp, kind: CellKind::Put, value: &[] };
         let mut columns = self.qualifiers[row.schema].iter().enumerate();
         Ok(hiding.enter(row.key, timestamp)?
-            && columns.any(|(column, name)| row.range(column).is_some() && hiding.hides(&cell(name.as_bytes()))))
+            && columns.any(|(column, name)| match row.range(column) {
+                Some(_) => hiding.hides(&cell(name.as_bytes())),
+                None => hiding.has_later_value(&cell(name.as_bytes())),
+            }))
     }
 }
 

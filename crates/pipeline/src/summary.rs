@@ -124,7 +124,10 @@ impl fmt::Display for Note {
                 write!(f, "the skipped rows are older than what the table has, which hides some or all of their cells")
             }
             Self::FutureTimestamp(timestamp) => {
-                write!(f, "the table has had a cell from the future, so this load's timestamp is {timestamp}, not now")
+                write!(
+                    f,
+                    "an earlier load has cells from the future, so this one's timestamp is {timestamp}, from which a TTL counts"
+                )
             }
             Self::ExpiredRows => write!(f, "rows were skipped as some or all of their cells are past the family's TTL"),
             Self::Unrecorded(cause) => {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hbulk_engine::parallel::{Outlet, in_order};
-use hbulk_engine::{Error, ReadOptions, Snapshot, Store, Table};
+use hbulk_engine::{ReadOptions, Snapshot, Store, Table};
 use hbulk_fs::LocalFs;
 
 use crate::args::{CellFilter, GetArgs, ScanArgs, Selection, View};
@@ -65,7 +65,8 @@ fn open_table(argument: &str, store: Option<PathBuf>) -> Result<Table> {
         Failure::failed(format_args!("there is no table {name} in the store {}, which has {names:?}", store.display()))
     })?;
     // The engine would say so only after a header, and not at all for a read of no rows.
-    if table.is_enabled() { Ok(table) } else { Err(Error::Disabled(name).into()) }
+    table.check_readable(&[])?;
+    Ok(table)
 }
 
 fn options_of_view(table: &Table, filter: &CellFilter, view: &View) -> Result<ReadOptions> {

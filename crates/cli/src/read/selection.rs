@@ -21,11 +21,7 @@ impl Ranges {
     pub fn selected(table: &Table, selection: &Selection, reverse: bool) -> Result<Self> {
         let [start, stop, prefix] = [&selection.start, &selection.stop, &selection.prefix]
             .map(|key| key.as_ref().map(|key| key.0.clone()).unwrap_or_default());
-        // An empty key stands for no bound, and stays so.
-        let after = |key: Vec<u8>| if key.is_empty() { key } else { RowRange::of_row(&key).stop };
-        let bounds =
-            if reverse { RowRange { start: after(stop), stop: after(start) } } else { RowRange { start, stop } };
-        let bounds = bounds.intersect(&RowRange::starting_with(&prefix));
+        let bounds = RowRange::of_scan(&start, &stop, reverse).intersect(&RowRange::starting_with(&prefix));
 
         let found = Self::with_values(table, &selection.values)?;
         let each = found.each.iter().filter_map(|range| range.intersect(bounds.as_ref()?)).collect();

@@ -148,7 +148,7 @@ fn rows_that_are_only_in_the_log_are_read_and_verified() {
     expected.reverse();
     assert_eq!(values(&folder, "scan t --reverse", "v"), expected);
     let verified = folder.run("verify");
-    assert!(verified.ends_with("of writes in 1 log, and no damage\n"), "{verified}");
+    assert!(verified.ends_with("of the store's writes in 1 log, and no damage\n"), "{verified}");
 }
 
 #[test]

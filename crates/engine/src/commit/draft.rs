@@ -49,8 +49,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Shares files out among the regions that they reach into.
-    pub fn add_files(&mut self, table: &TableState, files: Vec<SealedFile>) -> Result<()> {
-        let max_timestamp = files.iter().map(|file| file.facts.timestamps.1).max();
+    pub fn add_files(&mut self, table: &TableState, files: Vec<SealedFile>, max_timestamp: Option<i64>) -> Result<()> {
         let mut by_region = BTreeMap::<usize, Vec<FileRef>>::new();
         for file in files {
             let file = self.whole(file);

@@ -40,7 +40,8 @@ impl Load {
             let table = self.describe_in(draft, descriptor, splits);
             self.move_clock_on(draft, &table);
             let hold = (!files.is_empty()).then(|| Hold { sequence: self.sequence, time: self.store.now() });
-            draft.add_files(&table, files)?;
+            let max_timestamp = files.iter().map(|file| file.facts.timestamps.1).max().max(self.put_timestamp);
+            draft.add_files(&table, files, max_timestamp)?;
             draft.record_load(&self.name, record, hold)
         });
         match committed {
@@ -51,9 +52,9 @@ impl Load {
         }
     }
 
-    /// Commits the table's settings ahead of the load, and creates the table if need be. This is for a load that
-    /// delivers its rows as puts. The arguments are those of a [`Commit`].
-    pub fn describe(&mut self, descriptor: TableDescriptor, splits: Vec<Vec<u8>>) -> Result<()> {
+    /// Readies the table for a load that delivers its rows as puts with this timestamp, and then commits no files. It
+    /// commits the settings now, as a [`Commit`] would, and creates the table if need be.
+    pub fn begin_puts(&mut self, descriptor: TableDescriptor, splits: Vec<Vec<u8>>, timestamp: i64) -> Result<()> {
         self.check_descriptor(&descriptor)?;
         let mut described = None;
         self.recheck(&splits)?.edit(|draft| {
@@ -61,7 +62,7 @@ impl Load {
             described = Some(Arc::new(TableState { descriptor, ..table }));
             Ok(())
         })?;
-        self.assumed = described;
+        (self.assumed, self.put_timestamp) = (described, Some(timestamp));
         Ok(())
     }
 

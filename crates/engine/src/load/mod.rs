@@ -16,6 +16,9 @@ use crate::manifest::{Change, Status, TableState};
 use crate::verify::{UNHONOURED_TAGS, summary_of};
 use crate::{Error, FileId, NewFile, Result, Store, Table, TableName, strays};
 
+/// Leaves the clock of a table a trillion steps.
+const LAST_TIMESTAMP: i64 = i64::MAX - (1 << 40);
+
 impl Store {
     /// Starts a load into a table, which need not exist yet. Waits for any other load into that table to end, and
     /// removes what dead jobs have left in the store.
@@ -43,6 +46,8 @@ pub struct Load {
     sequence: u64,
     /// What [`Load::timestamp`] gives, and whether it has been asked.
     timestamp: (i64, OnceLock<()>),
+    /// That of its puts, if it delivers its rows so.
+    put_timestamp: Option<i64>,
     staging: Staging,
     scratch: PathBuf,
     /// Tells other processes that the folders are in use.
@@ -67,9 +72,8 @@ impl Load {
         let (table, sequence) = (snapshot.table(name), snapshot.state().commit.load_sequence());
         // Compactions are planned under the store lock too, and learn of the load from this folder.
         let staging = Staging::create(store, job, Some(sequence))?;
-        let floor = table
-            .as_ref()
-            .map_or(0, |table| table.max_timestamp().map_or(0, |newest| newest.saturating_add(1)).max(table.clock()));
+        let newest = table.as_ref().map(|table| table.clock().max(table.max_loaded_timestamp().unwrap_or(0)));
+        let floor = newest.map_or(0, |newest| newest.saturating_add(1));
         let timestamp = store.0.options.time_from(floor);
         // No later write gets this timestamp from the clock, or the load's markers would hide it.
         store.0.options.time_from(timestamp.saturating_add(1));
@@ -82,6 +86,7 @@ impl Load {
             table,
             sequence,
             timestamp: (timestamp, OnceLock::new()),
+            put_timestamp: None,
             scratch: staging.path.with_extension("scratch"),
             staging,
             _lock: lock,
@@ -100,10 +105,13 @@ impl Load {
         self.table.clone()
     }
 
-    /// A timestamp for the load's cells: its start, or later if the table had something that would hide them. Once
-    /// this has been asked, later writes get a later one.
+    /// A timestamp for the load's cells: its start, and later than the table's earlier loads and than the writes that
+    /// the clock has stamped. Once this has been asked, later writes get a later one.
     pub fn timestamp(&self) -> Result<i64> {
         let (timestamp, asked) = &self.timestamp;
+        if *timestamp > LAST_TIMESTAMP {
+            return Err(self.refuse("an earlier load's timestamp leaves no room for later ones: use another table"));
+        }
         if asked.set(()).is_ok() && self.store.0.options.is_far_ahead(*timestamp) {
             // The writes that come during the build cannot wait for the clock to get there.
             let moved_on = self.store.exclusive()?.edit(|draft| {

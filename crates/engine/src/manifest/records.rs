@@ -88,6 +88,7 @@ pub(crate) enum Change {
     /// For each region that gains files: its place in the table, and a frame of [`FileRef`]s.
     AddFiles {
         regions: Vec<(usize, Offset)>,
+        /// Only a load gives it.
         max_timestamp: Option<i64>,
     },
     /// Puts regions, each a first row and a frame of all its [`FileRef`]s, in the place of others.
@@ -120,6 +121,8 @@ pub(crate) struct Status {
     pub clock: i64,
     /// Compaction has taken in a load with this sequence number, so none up to it is held back any more.
     pub settled: u64,
+    /// No cell that has been flushed has a higher timestamp.
+    pub max_flushed: Option<i64>,
 }
 
 /// What it takes to hold a load's files back from compaction.

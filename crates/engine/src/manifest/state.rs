@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use super::frame::Part;
 use super::records::{Change, CommitNumber, Edit, FileName, FileRef, Hold, LoadId, LogRef, RowKey, Status};
 use crate::name::DEFAULT_NAMESPACE;
-use crate::{Error, FamilyDescriptor, Properties, Result, RowRange, Switch, TableDescriptor, TableName};
+use crate::{Columns, Error, FamilyDescriptor, Properties, Result, RowRange, Switch, TableDescriptor, TableName};
 
 /// How many of a table's newest loads stay out of automatic compaction, and for how long.
 const HELD_LOADS: usize = 3;
@@ -38,7 +38,7 @@ pub(crate) struct TableState {
     pub status: Status,
     /// In key order. The first starts at the empty key.
     pub regions: Vec<Region>,
-    /// Of all files that it has had.
+    /// Of all cells that loads have brought.
     pub max_timestamp: Option<i64>,
     /// Oldest first.
     pub loads: Vec<PastLoad>,
@@ -183,6 +183,11 @@ impl TableState {
 
     pub fn check_enabled(&self) -> Result<()> {
         if self.status.disabled { Err(Error::Disabled(self.name.clone())) } else { Ok(()) }
+    }
+
+    pub fn check_readable(&self, columns: &[Columns]) -> Result<()> {
+        self.check_enabled()?;
+        columns.iter().try_for_each(|wanted| self.family(&wanted.family).map(drop))
     }
 
     pub fn check_writable(&self) -> Result<()> {

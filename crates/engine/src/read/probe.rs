@@ -28,7 +28,7 @@ impl RowProbe {
         if memstores.iter().any(|share| share.family == self.family && share.rows.contains(row)) {
             return Ok(true);
         }
-        if state.max_timestamp.is_none() {
+        if self.table.max_timestamp().is_none() {
             return Ok(false);
         }
         let starts_by = |region: usize| state.regions.get(region).is_some_and(|region| *region.start.0 <= *row);

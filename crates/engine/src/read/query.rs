@@ -19,6 +19,17 @@ impl RowRange {
         Self { start: row.to_vec(), stop: [row, &[0]].concat() }
     }
 
+    /// The rows of a scan as HBase gives its bounds: from `start` to just before `stop`, in the scan's direction. An
+    /// empty one is no bound.
+    pub fn of_scan(start: &[u8], stop: &[u8], reverse: bool) -> Self {
+        let after = |row: &[u8]| if row.is_empty() { Vec::new() } else { Self::of_row(row).stop };
+        if reverse {
+            Self { start: after(stop), stop: after(start) }
+        } else {
+            Self { start: start.to_vec(), stop: stop.to_vec() }
+        }
+    }
+
     /// The rows that start with `prefix`.
     pub fn starting_with(prefix: &[u8]) -> Self {
         let mut stop = prefix.to_vec();

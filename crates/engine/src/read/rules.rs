@@ -37,8 +37,7 @@ pub(crate) struct Rules {
 impl Rules {
     /// For each family that a read wants, in order.
     pub fn of_read(table: &TableState, options: &ReadOptions, now: i64) -> Result<Vec<Self>> {
-        table.check_enabled()?;
-        options.columns.iter().try_for_each(|wanted| table.family(&wanted.family).map(drop))?;
+        table.check_readable(&options.columns)?;
         let of_family = |family: &FamilyDescriptor| {
             let mut wanted = options.columns.iter().filter(|wanted| wanted.family == family.name).peekable();
             let qualifiers = match wanted.peek() {

@@ -157,8 +157,9 @@ impl Plan {
             for (name, outputs) in &self.rewrites.iter().zip(files).chunk_by(|(rewrite, _)| rewrite.table.name()) {
                 let (rewrites, files): (Vec<_>, Vec<_>) = outputs.unzip();
                 let table = draft.before.existing_table(name)?;
-                draft.add_files(&table.state, files.into_iter().flatten().collect())?;
-                draft.change(name, Change::Status(Status { clock: table.clock(), ..table.state.status }));
+                draft.add_files(&table.state, files.into_iter().flatten().collect(), None)?;
+                let status = Status { clock: table.clock(), max_flushed: table.max_timestamp(), ..table.state.status };
+                draft.change(name, Change::Status(status));
 
                 let places: BTreeSet<_> =
                     rewrites.iter().flat_map(|rewrite| table.state.regions_in(&rewrite.range)).collect();

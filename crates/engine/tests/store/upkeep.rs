@@ -90,7 +90,7 @@ fn a_load_acts_as_of_its_start_whatever_upkeep_does_meanwhile() {
 fn puts_win_against_a_load_that_had_to_take_a_future_timestamp() {
     let (store, _, _) =
         store_with(TableDescriptor::new(vec![FamilyDescriptor { versions: 9, ..FamilyDescriptor::new("d") }]), &[]);
-    put(&store, "a", "future", Some(1 << 60));
+    load(&store, &[OwnedCell::put("a", 1 << 60, "future")]);
     let load = store.begin_load(&name("t")).unwrap();
     let cells = ["a", "b"].map(|row| OwnedCell::put(row, load.timestamp().unwrap(), "loaded"));
     put(&store, "b", "meanwhile", None);

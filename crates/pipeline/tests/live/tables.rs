@@ -31,16 +31,39 @@ fn a_table_from_the_shell_with_unflushed_rows_takes_imports() {
     for method in METHODS {
         let site = site_with(vec![FamilyDescriptor::new("a"), FamilyDescriptor::new("b")]);
         let (store, text) = (site.store(), "id,city\n1,\n2,Lima\n");
-        store.mutate(&site.name, Mutation::new("1").put("a", "x", "kept").put("b", "City", "Oslo")).unwrap();
+        store
+            .mutate(
+                &site.name,
+                Mutation::new("1").put("a", "x", "kept").put("b", "City", "Oslo").put(
+                    "b",
+                    "note",
+                    "no column of the input",
+                ),
+            )
+            .unwrap();
         store.mutate(&site.name, Mutation::new("2").delete(Delete::Row, None)).unwrap();
         assert_refused(site.import(method, text, |_| {}), "--family");
         let into_b = |job: &mut Conversion, timestamp| (job.family.name, job.timestamp) = (Some("b".into()), timestamp);
-        assert_refused(site.import(method, text, |job| into_b(job, Some(5))), "would hide");
 
         let summary = site.import(method, text, |job| into_b(job, None)).unwrap();
         assert!(summary.regions == 2 && summary.notes.contains(&Note::AdoptedRecipe("id".into())), "{summary:?}");
-        assert_eq!(site.rows(), ["1 a:x=kept b:id=1", "2 b:City=Lima b:id=2"]);
+        assert_eq!(site.rows(), ["1 a:x=kept b:id=1 b:note=no column of the input", "2 b:City=Lima b:id=2"]);
         assert_eq!(site.table().unwrap().descriptor().families[1], FamilyDescriptor::new("b"));
+    }
+}
+
+#[test]
+fn a_put_from_the_future_affects_its_own_row_alone() {
+    for method in METHODS {
+        let (site, future) = (site_with(vec![family()]), Some(system_time() + 3_600_000));
+        for row in ["1", "2"] {
+            site.store().mutate(&site.name, Mutation::new(row).put_at("d", "v", "future", future)).unwrap();
+            site.store().flush(&site.name, &hbulk_engine::RowRange::default()).unwrap();
+        }
+        let summary = site.import(method, "id,v\n1,a\n2,\n3,c\n", |_| {}).unwrap();
+        assert!(summary.timestamp < future && summary.notes.contains(&Note::OlderRows), "{summary:?}");
+        assert_eq!((summary.counts.loaded, summary.counts.skipped), (1, 2));
+        assert_eq!(site.rows(), ["1 d:v=future", "2 d:v=future", "3 d:id=3 d:v=c"]);
     }
 }
 
@@ -48,7 +71,7 @@ fn a_table_from_the_shell_with_unflushed_rows_takes_imports() {
 fn later_writes_win_even_against_a_load_that_is_ahead_of_the_clock() {
     for method in METHODS {
         let (site, future) = (site_with(vec![family()]), Some(system_time() + 3_600_000));
-        site.store().mutate(&site.name, Mutation::new("1").put_at("d", "v", "future", future)).unwrap();
+        site.import(Method::Bulk, "id,v\n1,future\n", |job| job.timestamp = future).unwrap();
         let summary = site.import(method, "id,v\n1,\n2,b\n", |_| {}).unwrap();
         assert!(summary.notes.contains(&Note::FutureTimestamp(future.unwrap() + 1)), "{summary:?}");
         assert_eq!(site.rows(), ["1 d:id=1", "2 d:id=2 d:v=b"]);

@@ -120,12 +120,10 @@ impl Query {
 
     /// The rows, if there can be any.
     pub fn range(&self) -> Option<RowRange> {
-        let after = |row: &[u8]| if row.is_empty() { Vec::new() } else { RowRange::of_row(row).stop };
         let bounds = match (&self.start[..], &self.stop[..]) {
             // HBase's shell takes equal bounds for that one row.
             (start, stop) if start == stop && !start.is_empty() => RowRange::of_row(start),
-            (start, stop) if self.reverse => RowRange { start: after(stop), stop: after(start) },
-            (start, stop) => RowRange { start: start.to_vec(), stop: stop.to_vec() },
+            (start, stop) => RowRange::of_scan(start, stop, self.reverse),
         };
         bounds.intersect(&RowRange::starting_with(&self.prefix))
     }

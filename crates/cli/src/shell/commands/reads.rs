@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use hbulk_engine::{Columns, Error, ReadOptions, Scan, Table, TableName};
+use hbulk_engine::{Columns, ReadOptions, Scan, Table, TableName};
 use hbulk_hfile::{Cell, CellKind, escape};
 
 use super::query::{self, Query};
@@ -18,13 +18,8 @@ const WIDTH: usize = 30;
 /// Refuses what a read would, before a heading is printed and even if no row is in range.
 fn readable_table(session: &mut Session, name: &TableName, query: &Query) -> Result<Table> {
     let table = session.table(name)?;
-    if !table.is_enabled() {
-        return Err(Error::Disabled(name.clone()).into());
-    }
-    match query.options.columns.iter().find(|columns| table.descriptor().family(&columns.family).is_none()) {
-        Some(Columns { family, .. }) => Err(Error::NoFamily { table: name.clone(), family: family.clone() }.into()),
-        None => Ok(table),
-    }
+    table.check_readable(&query.options.columns)?;
+    Ok(table)
 }
 
 pub fn get(session: &mut Session, mut arguments: Arguments<'_>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use hbulk_engine::{Compaction, Error, RowRange, Store, Table, TableName};
+use hbulk_engine::{Columns, Compaction, RowRange, Store, Table, TableName};
 use hbulk_hfile::{escape, unescape};
 use md5::{Digest, Md5};
 
@@ -76,11 +76,8 @@ impl Target {
     /// The table as it is now, if it is enabled and has `family`.
     fn checked(&self, family: Option<&str>) -> Result<Table> {
         let table = self.store.table(&self.table)?;
-        match family.filter(|family| table.descriptor().family(family).is_none()) {
-            Some(family) => Err(Error::NoFamily { table: self.table.clone(), family: family.to_owned() }.into()),
-            None if table.is_enabled() => Ok(table),
-            None => Err(Error::Disabled(self.table.clone()).into()),
-        }
+        table.check_readable(family.map(Columns::family).as_slice())?;
+        Ok(table)
     }
 
     /// Gives the regions in `range` files of their own, as HBase does after a split or a merge.
