@@ -100,7 +100,9 @@ impl Table {
 
     /// Its loads, oldest first, each with the record that it was committed with.
     pub fn loads(&self) -> Result<Vec<(LoadId, serde_json::Value)>> {
-        self.state.loads.iter().map(|load| Ok((load.id, load.record.value()?))).collect()
+        let earlier = self.state.earlier_loads.as_ref().map(|(_, records)| records.values()).transpose()?;
+        let later = self.state.loads.iter().map(|load| Ok((load.id, load.record.value()?)));
+        earlier.into_iter().flatten().map(Ok).chain(later).collect()
     }
 
     /// The loads whose files compaction is holding back, newest first.

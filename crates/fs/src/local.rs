@@ -59,7 +59,7 @@ impl FileSystem for LocalFs {
         };
         let mut entries: Vec<Entry> =
             fs::read_dir(dir).and_then(|found| found.map(entry).collect()).map_err(Error::of("list", dir))?;
-        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        entries.sort_unstable_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
         Ok(entries)
     }
 

@@ -81,7 +81,7 @@ impl Load {
         let snapshot = exclusive.snapshot()?;
         let table = snapshot.state().tables.get(&self.name);
         // The load chose its files' settings, its timestamps and its markers by these.
-        let basis = |table: &Arc<TableState>| (table.status.life, table.descriptor.clone(), table.loads.len());
+        let basis = |table: &Arc<TableState>| (table.status.life, table.descriptor.clone(), table.load_count());
         if table.map(basis) != self.assumed.as_ref().map(basis) {
             return Err(self.refuse("the table changed while the load was being built; run it again"));
         }
@@ -99,7 +99,9 @@ impl Load {
         let Some(table) = draft.before.state().tables.get(&self.name) else {
             return Arc::new(draft.create_table(&self.name, descriptor, splits));
         };
-        draft.change(&self.name, Change::Describe { descriptor });
+        if descriptor != table.descriptor {
+            draft.change(&self.name, Change::Describe { descriptor });
+        }
         Arc::clone(table)
     }
 }

@@ -110,7 +110,19 @@ fn restate(table: &TableState, writer: &mut FrameWriter) -> Result<Vec<Change>> 
         changes.push(Change::Flushed { places: start..start + alike.len(), sequence: alike[0].flushed });
         start += alike.len();
     }
-    for load in &table.loads {
+    // At the time 0 no load is too old to be held.
+    let oldest_held = table.held_loads(0).last().map(|(id, _)| id);
+    let (earlier, later) =
+        table.loads.split_at(table.loads.partition_point(|load| oldest_held.is_none_or(|held| load.id < held)));
+    joined.clear();
+    if let Some((_, records)) = &table.earlier_loads {
+        joined.extend_from_slice(&records.bytes()?);
+    }
+    for load in earlier {
+        joined.extend([format!("[{},", load.id).as_bytes(), load.record.bytes()?.trim_ascii_end(), b"]\n"].concat());
+    }
+    changes.push(Change::EarlierLoads { count: table.load_count() - later.len(), records: writer.bytes(&joined)? });
+    for load in later {
         let record = writer.bytes(&load.record.bytes()?)?;
         changes.push(Change::RecordLoad { load: load.id, record, hold: load.hold });
     }

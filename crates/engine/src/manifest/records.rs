@@ -101,6 +101,11 @@ pub(crate) enum Change {
         places: Range<usize>,
         sequence: u64,
     },
+    /// Only in a checkpoint: so many loads that are held no more, as a frame of pairs of number and record.
+    EarlierLoads {
+        count: usize,
+        records: Offset,
+    },
     /// The frame holds what the caller had to say of the load.
     RecordLoad {
         load: LoadId,

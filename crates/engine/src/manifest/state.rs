@@ -40,6 +40,8 @@ pub(crate) struct TableState {
     pub regions: Vec<Region>,
     /// Of all cells that loads have brought.
     pub max_timestamp: Option<i64>,
+    /// The number of the loads before `loads`, and their records, which opening a store does not pay for.
+    pub earlier_loads: Option<(usize, Part)>,
     /// Oldest first.
     pub loads: Vec<PastLoad>,
 }
@@ -118,7 +120,15 @@ impl TableState {
     pub fn new(name: TableName, descriptor: TableDescriptor, splits: Vec<RowKey>) -> Self {
         let region = |start| Region { start, ..Region::default() };
         let regions = iter::once(RowKey::default()).chain(splits).map(region).collect();
-        Self { name, descriptor, status: Status::default(), regions, max_timestamp: None, loads: Vec::new() }
+        Self {
+            name,
+            descriptor,
+            status: Status::default(),
+            regions,
+            max_timestamp: None,
+            earlier_loads: None,
+            loads: Vec::new(),
+        }
     }
 
     fn apply(&mut self, change: Change, head: &Part) -> Result<()> {
@@ -150,6 +160,7 @@ impl TableState {
                 let regions = self.regions.get_mut(places).ok_or_else(no_region)?;
                 regions.iter_mut().for_each(|region| region.flushed = region.flushed.max(sequence));
             }
+            Change::EarlierLoads { count, records } => self.earlier_loads = Some((count, head.sibling(records))),
             Change::RecordLoad { load, record, hold } => {
                 self.loads.push(PastLoad { id: load, record: head.sibling(record), hold });
             }
@@ -195,6 +206,10 @@ impl TableState {
             return Err(Error::Invalid(format!("the table {} is READONLY: alter it first", self.name)));
         }
         self.check_enabled()
+    }
+
+    pub fn load_count(&self) -> usize {
+        self.earlier_loads.as_ref().map_or(0, |(count, _)| *count) + self.loads.len()
     }
 
     /// The loads that stay out of automatic compaction, newest first, each with its sequence number.

@@ -1,6 +1,6 @@
 //! Merges files or memstores into new files, on all cores. Flushes and compactions are both made of this.
 
-use hbulk_hfile::{Encoder, Segment};
+use hbulk_hfile::{Encoder, Segment, WriterOptions};
 use itertools::Itertools;
 
 use crate::commit::{SealedFile, Staging};
@@ -13,6 +13,8 @@ use crate::{Error, FamilyDescriptor, NewFile, Result, Row, RowRange, Store, Tabl
 /// The bytes of input in one task.
 const SLICE_SIZE: usize = 2 << 20;
 const SEGMENTS_AHEAD: usize = 8;
+/// An eighth of HBase's blocks of the index and the Bloom filter, since a first get reads one of each in each file.
+const CHUNK_SIZE: usize = 16 << 10;
 
 /// What becomes one file of a region, or several if it is larger than the table's limit.
 pub(super) struct Rewrite {
@@ -85,7 +87,12 @@ pub(super) fn run(store: &Store, staging: &Staging, rewrites: &[Rewrite]) -> Res
     for (place, rewrite) in rewrites.iter().enumerate() {
         tasks.extend(rewrite.slices()?.into_iter().map(|slice| (place, slice)));
     }
-    let options: Vec<_> = rewrites.iter().map(|rewrite| rewrite.family.writer_options()).collect();
+    let options = |rewrite: &Rewrite| WriterOptions {
+        index_chunk_size: CHUNK_SIZE,
+        bloom_chunk_size: CHUNK_SIZE,
+        ..rewrite.family.writer_options()
+    };
+    let options: Vec<_> = rewrites.iter().map(options).collect();
     let cores = store.0.options.threads.or_else(|| std::thread::available_parallelism().ok());
     let threads = cores.map_or(1, usize::from).min(tasks.len());
     // Without more threads the work is done all the same.

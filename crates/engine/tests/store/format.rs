@@ -106,7 +106,7 @@ fn version_2_reads_and_takes_writes() {
         let expected =
             [("a", "flushed"), ("c", "closed log"), ("k", "k"), ("k", "open log"), ("n", "\0\0\0\0\0\0\0\x05")];
         assert_eq!(Vec::from_iter(cells), expected.map(|(row, value)| (row.into(), value.into())));
-        assert_eq!(t.loads().unwrap()[0].1["counts"]["loaded"], 1);
+        assert!(t.loads().unwrap().iter().map(|(_, record)| record["method"].as_str()).eq([Some("put"), None]));
         assert!(snapshot.verify(None).unwrap().problems.is_empty());
     }
 }

@@ -270,7 +270,7 @@ const PLACES: [&str; 12] = [
 
 #[test]
 fn no_acknowledged_write_is_lost_and_no_load_is_partial() {
-    let seeds = std::env::var("HBULK_CRASH_SEEDS").map_or(250, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("HBULK_CRASH_SEEDS").map_or(1250, |seeds| seeds.parse().unwrap());
     let struck: Verdict<Vec<_>> = (0..seeds).into_par_iter().map(|seed| History::play(seed, |_| false)).collect();
     let struck = BTreeSet::from_iter(struck.unwrap().into_iter().flatten());
     assert_eq!(struck, PLACES.map(str::to_owned).into());
