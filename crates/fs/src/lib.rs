@@ -79,6 +79,9 @@ pub trait ReadFile: Send + Sync {
 
     /// Says that these bytes are about to be read, and not those around them.
     fn will_read(&self, _offset: u64, _len: usize) {}
+
+    /// Stops what has been read so far from counting as the process's memory. It can still be read again.
+    fn release_memory(&self) {}
 }
 
 /// A file that is open for appending.

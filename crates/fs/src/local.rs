@@ -8,7 +8,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use memmap2::{Advice, Mmap};
+use memmap2::{Advice, Mmap, UncheckedAdvice};
 
 use crate::{Entry, Error, FileSystem, Lock, LockMode, ReadFile, Result, WriteFile};
 
@@ -177,5 +177,11 @@ impl ReadFile for MappedReader {
         if let Ok(range) = checked_range(self, offset, len) {
             _ = self.map.advise_range(Advice::WillNeed, range.start, range.len());
         }
+    }
+
+    #[expect(unsafe_code, reason = "a compaction would otherwise hold as much memory as it reads")]
+    fn release_memory(&self) {
+        // SAFETY: the mapping is shared and read-only, and its file never changes, so the same bytes come back.
+        _ = unsafe { self.map.unchecked_advise(UncheckedAdvice::DontNeed) };
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hbulk_engine::Table;
+use hbulk_engine::{RowRange, Table};
 use hbulk_fs::{Entry, FileSystem, LocalFs};
 use hbulk_hfile::{Cursor, FileInfo, Reader, check_family_name};
 use itertools::Itertools;
@@ -104,10 +104,12 @@ impl HFileFolder {
         // A file is open only while the merge is inside its rows.
         let mut cursors = HashMap::new();
         let (mut counts, mut last) = (RowCounts::default(), Vec::new());
-        let (mut hiding, mut may_be_hidden, mut is_hidden) = (table.map(Hiding::new), false, false);
+        let last_row = files.iter().map(|&file| &self.files[file].info.last_row[..]).max().unwrap_or_default();
+        let mut hiding = table.map(|table| Hiding::new(table, oldest, RowRange::of_row(last_row).stop));
+        let (mut may_be_hidden, mut is_hidden) = (false, false);
         while let Some(Reverse((mut row, file))) = next.pop() {
             if row != last {
-                may_be_hidden = hiding.as_mut().map_or(Ok(false), |hiding| hiding.enter(&row, oldest))?;
+                may_be_hidden = hiding.as_mut().map_or(Ok(false), |hiding| hiding.enter(&row))?;
             }
             std::mem::swap(&mut row, &mut last);
             let mut cursor = cursors.remove(&file).map_or_else(|| self.cursor(file), Ok)?;

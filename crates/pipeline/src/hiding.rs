@@ -16,6 +16,10 @@ const MAX_STEPS: usize = 64;
 /// Follows a table along the ascending rows of a load.
 pub(crate) struct Hiding<'a> {
     table: &'a Table,
+    /// The load's lowest timestamp. Files that are older hide nothing, and are not read.
+    oldest: i64,
+    /// The row after the load's last, or none.
+    stop: Vec<u8>,
     scanner: Option<Scanner>,
     /// The table's first row at or after the load's, unless there is none.
     row: Option<Row>,
@@ -24,20 +28,25 @@ pub(crate) struct Hiding<'a> {
 }
 
 impl<'a> Hiding<'a> {
-    pub(crate) fn new(table: &'a Table) -> Self {
-        Self { table, scanner: None, row: Some(Row::default()), reach: -1 }
+    pub(crate) fn new(table: &'a Table, oldest: i64, stop: Vec<u8>) -> Self {
+        Self { table, oldest, stop, scanner: None, row: Some(Row::default()), reach: -1 }
     }
 
-    /// Moves on to a row, and says whether the table has anything there that hides values as late as `oldest`.
-    pub(crate) fn enter(&mut self, key: &[u8], oldest: i64) -> Result<bool> {
+    /// Moves on to a row, and says whether the table has anything there that may hide the load's values.
+    pub(crate) fn enter(&mut self, key: &[u8]) -> Result<bool> {
         for step in 0.. {
             let Some(row) = self.row.as_mut().filter(|row| row.key() < key) else { break };
             self.scanner.take_if(|_| step == MAX_STEPS);
             let seek = || {
                 self.table.scan(Scan {
-                    range: RowRange { start: key.to_vec(), stop: Vec::new() },
+                    range: RowRange { start: key.to_vec(), stop: self.stop.clone() },
                     reverse: false,
-                    options: ReadOptions { raw: true, cache_blocks: false, ..ReadOptions::default() },
+                    options: ReadOptions {
+                        raw: true,
+                        cache_blocks: false,
+                        time_range: self.oldest..i64::MAX,
+                        ..ReadOptions::default()
+                    },
                 })
             };
             match self.scanner.get_or_insert_with(seek).next_row()? {
@@ -48,7 +57,7 @@ impl<'a> Hiding<'a> {
         }
         let stored = self.row.iter().filter(|row| row.key() == key).flat_map(Row::cells);
         self.reach = stored.map(|cell| cell.timestamp - i64::from(cell.kind == CellKind::Put)).max().unwrap_or(-1);
-        Ok(oldest <= self.reach)
+        Ok(self.oldest <= self.reach)
     }
 
     /// Whether a cell of the row that was entered is a value that no read will give.

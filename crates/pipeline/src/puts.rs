@@ -37,7 +37,7 @@ impl<'a> Puts<'a> {
             self.durable_rows.fetch_add(writer.durable(), Relaxed);
             sent
         };
-        let cells = workers.pool.broadcast(|thread| match thread.index() < workers.writers() {
+        let cells = workers.pool.broadcast(|thread| match thread.index() < workers.writers_and_flushers().0 {
             true => self.store.write_buffered(self.table, workers.write_buffer, fill),
             false => Ok(0),
         });

@@ -20,6 +20,8 @@ pub(crate) const MIN_SLICE: usize = 2 * MIB;
 const DEFAULT_WRITE_BUFFER: usize = 5 * MIB;
 /// A write buffer, its record for the log, and its rows in a memstore that was all but full.
 const BUFFER_COPIES: usize = 3;
+/// What one more thread of a flush takes, with what the allocator holds back for it.
+const FLUSHER: usize = 48 * MIB;
 
 /// What a job may use.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +41,8 @@ pub(crate) struct Workers {
     /// The size of each thread's write buffer. It is 0 in a job without puts, and so is the next.
     pub(crate) write_buffer: usize,
     memstores: usize,
+    /// Whether there is room for each thread to have a flush's buffers too.
+    is_ample: bool,
 }
 
 impl Resources {
@@ -59,7 +63,9 @@ impl Resources {
         // Each thread also needs as much as its own buffers for its share of the sort.
         let threads = wanted.min(spare / (per_thread + PER_THREAD));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        Ok(Workers { pool, memory: spare - threads * per_thread, write_buffer, memstores })
+        let is_ample = method != Method::Bulk && spare >= threads * (per_thread + 4 * FLUSHER);
+        let memory = spare - threads * (per_thread + if is_ample { FLUSHER } else { 0 });
+        Ok(Workers { pool, memory, write_buffer, memstores, is_ample })
     }
 }
 
@@ -85,9 +91,11 @@ impl Workers {
         self.pool.current_num_threads()
     }
 
-    /// How many threads send puts. One of them at a time stops to flush, with the help of those that are left over.
-    pub(crate) fn writers(&self) -> usize {
-        self.threads() + 1 - (self.threads() / 2).max(1)
+    /// How many threads send puts, and how many flush while one of those waits. A flush is the slower side, so if
+    /// memory allows it has all threads, and the senders fill its gaps.
+    pub(crate) fn writers_and_flushers(&self) -> (usize, usize) {
+        let (all, half) = (self.threads(), (self.threads() / 2).max(1));
+        if self.is_ample { (all, all) } else { (all + 1 - half, half) }
     }
 
     /// Keeps the store's own work inside the job's memory and threads. A job reads no block twice, so it has no cache.
@@ -97,7 +105,7 @@ impl Workers {
 
     /// The same for the time in which puts are sent.
     pub(crate) fn store_options_for_puts(&self) -> StoreOptions {
-        let threads = NonZeroUsize::new(self.threads() + 1 - self.writers());
+        let threads = NonZeroUsize::new(self.writers_and_flushers().1);
         StoreOptions { memstore_size: self.memstores as u64, threads, ..self.store_options() }
     }
 

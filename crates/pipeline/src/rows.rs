@@ -96,7 +96,7 @@ impl Rows<'_> {
         let (family, timestamp) = (self.family.name.as_bytes(), self.timestamp);
         let cell = |qualifier| Cell { row: row.key, family, qualifier, timestamp, kind: CellKind::Put, value: &[] };
         let mut columns = self.qualifiers[row.schema].iter().enumerate();
-        Ok(hiding.enter(row.key, timestamp)?
+        Ok(hiding.enter(row.key)?
             && columns.any(|(column, name)| match row.range(column) {
                 Some(_) => hiding.hides(&cell(name.as_bytes())),
                 None => hiding.has_later_value(&cell(name.as_bytes())),
@@ -127,7 +127,8 @@ impl<'a> RowReader<'a> {
     ) -> Result<()> {
         let rows = self.rows;
         let mut records = rows.sorted.range(&slice.start, slice.end.as_deref())?;
-        let mut hiding = rows.table.filter(|table| table.max_timestamp() >= Some(rows.timestamp)).map(Hiding::new);
+        let newer = rows.table.filter(|table| table.max_timestamp() >= Some(rows.timestamp));
+        let mut hiding = newer.map(|table| Hiding::new(table, rows.timestamp, slice.end.clone().unwrap_or_default()));
         let (mut duplicates, mut skipped, mut bytes) = (0, 0, 0);
         self.last_key.clear();
         while let Some(record) = records.next_record()? {

@@ -1,5 +1,7 @@
 //! Merges files or memstores into new files, on all cores. Flushes and compactions are both made of this.
 
+use std::sync::Arc;
+
 use hbulk_hfile::{Encoder, Segment, WriterOptions};
 use itertools::Itertools;
 
@@ -58,9 +60,9 @@ impl Rewrite {
 
         let mut sources: Vec<_> =
             self.memstores.iter().map(|share| Source::of_memstore(share, 0, slice, false)).collect();
-        for (file, reader) in self.files.iter().zip(readers) {
+        for (file, reader) in self.files.iter().zip(&readers) {
             if slice.overlaps(file) && rules.may_need(&file.facts) {
-                sources.push(Source::of_file(reader, file, (0, &rules), slice, false)?);
+                sources.push(Source::of_file(Arc::clone(reader), file, (0, &rules), slice, false)?);
             }
         }
         let (mut merge, mut row) = (Merge::new(vec![rules], false), Row::default());
@@ -72,6 +74,7 @@ impl Rewrite {
                 break;
             }
         }
+        readers.iter().for_each(|reader| reader.release_memory());
         send(encoder.take_segment(true)?).map(drop)
     }
 }

@@ -99,6 +99,11 @@ impl Reader {
         self.blocks.file.path()
     }
 
+    /// As [`ReadFile::release_memory`].
+    pub fn release_memory(&self) {
+        self.blocks.file.release_memory();
+    }
+
     /// False if the Bloom filter rules out any cell in a row.
     pub fn may_contain_row(&self, row: &[u8]) -> Result<bool> {
         self.row_filter(row).map_or(Ok(true), |(filter, key)| filter.has_row(&self.blocks, key))
