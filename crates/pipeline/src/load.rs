@@ -39,11 +39,12 @@ impl Load {
     /// Runs the job.
     pub fn run(&self, progress: &Progress) -> Result<Summary> {
         let (workers, folder) = (self.resources.start(Method::Bulk)?, HFileFolder::open(&self.dir)?);
-        let new_splits = self.splits(&folder, &folder.groups())?;
+        let groups = folder.groups();
+        let new_splits = self.splits(&folder, &groups)?;
 
         let (load, notes) = self.target.begin_load(workers.store_options(), progress)?;
         let store = load.store().clone();
-        let mut summary = workers.pool.install(|| self.load(load, &folder, new_splits, notes, progress))?;
+        let mut summary = workers.pool.install(|| self.load(load, &folder, &groups, new_splits, notes, progress))?;
         self.target.look_after(&store, Method::Bulk, &mut summary, progress);
         Ok(summary)
     }
@@ -53,6 +54,7 @@ impl Load {
         &self,
         load: hbulk_engine::Load,
         folder: &HFileFolder,
+        groups: &[Vec<usize>],
         new_splits: Vec<Vec<u8>>,
         mut notes: Vec<Note>,
         progress: &Progress,
@@ -79,7 +81,7 @@ impl Load {
                 (_, _, expiry) => folder.count_rows(group, oldest, newer, expiry),
             }
         };
-        let rows = folder.groups().par_iter().map(count).try_reduce(RowCounts::default, |a, b| Ok(a + b))?;
+        let rows = groups.par_iter().map(count).try_reduce(RowCounts::default, |a, b| Ok(a + b))?;
 
         progress.begin(Stage::Commit, None);
         let had_rows = table.is_some_and(|table| table.max_timestamp().is_some());

@@ -65,8 +65,5 @@ impl Target {
 /// The most regions that the namespace's quota lets a load's new table have.
 pub(crate) fn room_for_regions(load: &Load) -> Result<usize> {
     load.check_quota(1)?;
-    match load.check_quota(MAX_REGIONS) {
-        Err(hbulk_engine::Error::Quota { wanted, limit, .. }) => Ok(MAX_REGIONS.saturating_sub(wanted - limit).max(1)),
-        other => Ok(other.map(|()| MAX_REGIONS)?),
-    }
+    Ok(load.room_for_regions()?.clamp(1, MAX_REGIONS))
 }

@@ -135,6 +135,15 @@ impl Load {
         if self.assumed.is_some() { Ok(()) } else { self.store.snapshot()?.state().check_quota(&self.name, regions) }
     }
 
+    /// The most regions that the namespace's quota lets the table have, should the load create it.
+    pub fn room_for_regions(&self) -> Result<usize> {
+        if self.assumed.is_some() {
+            Ok(usize::MAX)
+        } else {
+            Ok(self.store.snapshot()?.state().room_for_regions(&self.name))
+        }
+    }
+
     /// An empty folder for the caller's temporary files. It goes when the load ends, even by a crash.
     pub fn scratch_dir(&self) -> &Path {
         &self.scratch

@@ -55,9 +55,9 @@ impl Store {
         outcomes.into_iter().find(|(table, _)| *table == for_table).map_or(Ok(()), |(_, outcome)| outcome)
     }
 
-    pub(crate) fn flush_scope(&self, scope: Scope<'_>) -> Result<BTreeSet<TableName>> {
+    pub(crate) fn flush_scope(&self, scope: Scope<'_>) -> Result<()> {
         let _lock = self.0.dir.lock(Job::Flush)?;
-        self.flush_locked(scope)
+        self.flush_locked(scope).map(drop)
     }
 
     /// Gives the tables that had rows to flush.

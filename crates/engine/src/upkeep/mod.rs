@@ -66,7 +66,7 @@ impl Store {
     }
 
     fn flush_overtaken(&self, name: &TableName) -> Result<()> {
-        if self.table(name)?.memstores.is_empty() { Ok(()) } else { self.flush_scope(Scope::Overtaken(name)).map(drop) }
+        if self.table(name)?.memstores.is_empty() { Ok(()) } else { self.flush_scope(Scope::Overtaken(name)) }
     }
 
     /// Whether a get would have to ask twice as many files as it should.
